@@ -1,0 +1,48 @@
+name: napari-cellgauge
+display_name: cellgauge
+visibility: public
+categories: [Segmentation, Annotation, Measurement]
+contributions:
+  commands:
+    - id: napari-cellgauge.segment
+      title: Segment cells
+      python_name: cellgauge.widgets.segment.dock:SegmentDock
+    - id: napari-cellgauge.metrics
+      title: Score a mask against a reference
+      python_name: cellgauge.widgets.metrics.dock:MetricsDock
+    - id: napari-cellgauge.reference
+      title: Draw or correct a reference
+      python_name: cellgauge.widgets.reference.dock:ReferenceDock
+    - id: napari-cellgauge.compare
+      title: Compare and tune methods
+      python_name: cellgauge.widgets.compare.dock:CompareDock
+    - id: napari-cellgauge.simulated_sample
+      title: Open a simulated field with its truth
+      python_name: cellgauge.widgets.samples:simulated_field
+    - id: napari-cellgauge.u2os_sample
+      title: Download U2OS nuclei with their reference
+      python_name: cellgauge.widgets.samples:u2os_nuclei
+    - id: napari-cellgauge.nih3t3_sample
+      title: Download NIH3T3 nuclei with their reference
+      python_name: cellgauge.widgets.samples:nih3t3_nuclei
+    - id: napari-cellgauge.spread_sample
+      title: Open simulated spread cells with their truth
+      python_name: cellgauge.widgets.samples:spread_cells
+  sample_data:
+    - {command: napari-cellgauge.simulated_sample, key: simulated, display_name: Simulated nuclei}
+    - {command: napari-cellgauge.spread_sample, key: spread, display_name: Simulated spread cells}
+    - {command: napari-cellgauge.u2os_sample, key: u2os, display_name: U2OS nuclei (Coelho et al.)}
+    - {command: napari-cellgauge.nih3t3_sample, key: nih3t3, display_name: NIH3T3 nuclei (Coelho et al.)}
+  widgets:
+    - {command: napari-cellgauge.segment, display_name: Segment}
+    - {command: napari-cellgauge.metrics, display_name: Metrics}
+    - {command: napari-cellgauge.reference, display_name: Reference}
+    - {command: napari-cellgauge.compare, display_name: Compare}
+  menus:
+    napari/layers/segment:
+      - command: napari-cellgauge.segment
+      - command: napari-cellgauge.compare
+    napari/layers/measure:
+      - command: napari-cellgauge.metrics
+    napari/layers/annotate:
+      - command: napari-cellgauge.reference

@@ -1,0 +1,1 @@
+"""Edits to labels, as pure functions that return the pixels to change."""

@@ -1,0 +1,1 @@
+"""Array work that methods, splitters and scores share."""

@@ -1,0 +1,1 @@
+"""Images, labels and tables as labs save them."""

@@ -1,0 +1,1 @@
+"""One sparse overlap table, and every score derived from it."""

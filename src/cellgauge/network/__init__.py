@@ -1,0 +1,1 @@
+"""The small network behind the ``auto`` method and splitter."""

@@ -1,0 +1,1 @@
+"""Matplotlib figures, drawn once for docks, commands and reports."""

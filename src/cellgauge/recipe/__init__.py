@@ -1,0 +1,1 @@
+"""Calibrate, prepare, segment, split and clean, as a value that can be saved."""

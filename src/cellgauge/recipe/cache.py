@@ -1,0 +1,50 @@
+"""A bounded store of stage results, owned by whoever runs many recipes on the same images."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, TypeVar, cast
+
+from cellgauge.imaging.plane import Plane
+
+T = TypeVar("T")
+
+#: A plane also holds what methods derived from it.
+_PLANE_OVERHEAD = 4
+
+
+class StageCache:
+    """Keeps recent stage results, so that a changed setting redoes only the stages after it.
+
+    Images are told apart by identity: pass the same object each time, and use a new cache once
+    its pixels change. It is safe to share between threads.
+    """
+
+    def __init__(self, max_bytes: int = 1_000_000_000) -> None:
+        self._max_bytes = max_bytes
+        self._entries: OrderedDict[Hashable, tuple[Any, int, object]] = OrderedDict()
+        self._bytes = 0
+        self._lock = Lock()
+
+    def get(self, source: object, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return the result stored for this source and key, computing it if there is none."""
+        full_key = (id(source), key)
+        with self._lock:
+            if full_key in self._entries:
+                self._entries.move_to_end(full_key)
+                return cast(T, self._entries[full_key][0])
+        result = compute()
+        with self._lock:
+            if full_key not in self._entries:
+                # Holding the source keeps its id from being reused.
+                self._entries[full_key] = (result, size := _size(result), source)
+                self._bytes += size
+            while self._bytes > self._max_bytes:
+                self._bytes -= self._entries.popitem(last=False)[1][1]
+        return result
+
+
+def _size(result: object) -> int:
+    if isinstance(result, Plane):
+        return _PLANE_OVERHEAD * result.pixels.nbytes
+    return int(getattr(result, "nbytes", 1000))

@@ -1,0 +1,87 @@
+"""A choice of method, splitter and settings, and how settings are named."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from cellgauge.core.errors import InputError, unknown_name
+from cellgauge.core.settings import Settings, Spec, specs
+from cellgauge.recipe.common import CommonSettings
+from cellgauge.segmentation import METHODS
+from cellgauge.splitting import SPLITTERS
+
+_PREFIXES = {"common": "", "method_settings": "method.", "split_settings": "split."}
+
+
+@dataclass(frozen=True)
+class Stages:
+    """A method and a splitter, each with its settings, and the common settings."""
+
+    method: str
+    split: str
+    common: CommonSettings
+    method_settings: Settings
+    split_settings: Settings
+
+    @classmethod
+    def create(cls, method: str = "auto", split: str = "auto", **settings: Any) -> Self:
+        """Start from the defaults of a method and a splitter, and apply some settings."""
+        method = _known("method", method, METHODS)
+        split = _known("splitter", split, SPLITTERS)
+        defaults = CommonSettings(), METHODS[method].settings(), SPLITTERS[split].settings()
+        return cls(method, split, *defaults).with_settings(settings)
+
+    @property
+    def specs(self) -> dict[str, Spec]:
+        """Each setting's description by its full name, such as ``edge`` or ``method.k``."""
+        return {
+            prefix + spec.name: spec
+            for stage, prefix in _PREFIXES.items()
+            for spec in specs(type(getattr(self, stage)))
+        }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Each setting's value by its full name."""
+        return {
+            prefix + name: value
+            for stage, prefix in _PREFIXES.items()
+            for name, value in asdict(getattr(self, stage)).items()
+        }
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """Return a copy with these settings changed; a bare name works where it is unique."""
+        by_prefix: dict[str, dict[str, Any]] = {prefix: {} for prefix in _PREFIXES.values()}
+        for name, value in settings.items():
+            stage, dot, bare = self._full_name(name).rpartition(".")
+            by_prefix[stage + dot][bare] = value
+        changed = {
+            stage: replace(getattr(self, stage), **by_prefix[prefix])
+            for stage, prefix in _PREFIXES.items()
+        }
+        return replace(self, **changed)
+
+    def with_splitter(self, split: str) -> Self:
+        """Return a copy that uses another splitter, with that splitter's defaults."""
+        split = _known("splitter", split, SPLITTERS)
+        return replace(self, split=split, split_settings=SPLITTERS[split].settings())
+
+    def _full_name(self, name: str) -> str:
+        known = self.specs
+        spelling = name.strip().lower().replace("-", "_")
+        if spelling in known:
+            return spelling
+        matches = [full for full in known if full.endswith(f".{spelling}")]
+        if len(matches) > 1:
+            raise InputError(f"The setting {name!r} is ambiguous; write {' or '.join(matches)}.")
+        if not matches:
+            valid = known if "." in name else [spec.name for spec in known.values()]
+            raise unknown_name(f"{self.method} or {self.split} setting", name, valid)
+        return matches[0]
+
+
+def _known(kind: str, name: str, registry: Mapping[str, object]) -> str:
+    spelling = str(name).strip().lower().replace("-", "_")
+    if spelling not in registry:
+        raise unknown_name(kind, name, registry)
+    return spelling

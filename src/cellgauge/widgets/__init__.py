@@ -1,0 +1,1 @@
+"""The docks and the napari glue. No other package imports napari or Qt."""

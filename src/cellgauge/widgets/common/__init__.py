@@ -1,0 +1,1 @@
+"""What the docks share: layer access, the background runner and the look."""
