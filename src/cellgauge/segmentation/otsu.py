@@ -2,14 +2,15 @@
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.settings import Settings
-from cellgauge.imaging.histogram import histogram, otsu_bin, upper_edge
+from cellgauge.imaging.histogram import otsu_bin
 from cellgauge.imaging.plane import Plane
 from cellgauge.segmentation.method import Method
+from cellgauge.segmentation.threshold_rules import rule_level
 
 
 def otsu(plane: Plane, settings: Settings) -> BoolArray:
     """Keep the pixels above the level that best separates two classes."""
-    return plane.pixels >= upper_edge(otsu_bin(histogram(plane.sample.pixels, 256)))
+    return plane.pixels >= rule_level(plane, otsu_bin)
 
 
 OTSU = Method("otsu", "Otsu", "Cells are evenly bright on a flat background.", otsu)
