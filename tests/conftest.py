@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 # The OpenMP layer would hide a kernel that clashes with napari's own parallel ones.
 os.environ["NUMBA_THREADING_LAYER"] = "workqueue"
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.datasets import DATA
+from cellgauge.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -18,3 +20,17 @@ def data_folder():
     if not DATA.is_dir():
         pytest.skip("the real image sets are absent; point CELLGAUGE_DATA at them")
     return DATA
+
+
+@pytest.fixture
+def run_command(capsys):
+    """Run ``cellgauge ARGUMENTS...`` in this process; gives ``code``, ``out`` and ``err``."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run

@@ -15,7 +15,7 @@ Spacing = float | Sequence[float]
 Channel = int | str
 
 #: An unnamed axis up to this length holds channels; a longer one could be depth or time.
-_MAX_UNNAMED_CHANNELS = 4
+MAX_UNNAMED_CHANNELS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +141,9 @@ def _infer_axes(shape: tuple[int, ...], has_channels: bool, has_depth: bool) -> 
     if len(shape) == 3:
         if has_depth and not has_channels:
             return "ZYX"
-        if shape[-1] <= _MAX_UNNAMED_CHANNELS:
+        if shape[-1] <= MAX_UNNAMED_CHANNELS:
             return "YXC"
-        if has_channels or shape[0] <= _MAX_UNNAMED_CHANNELS:
+        if has_channels or shape[0] <= MAX_UNNAMED_CHANNELS:
             return "CYX"
     examples = {3: "ZYX for a z stack or TYX for a time series", 4: "ZCYX or TZYX", 5: "TZCYX"}
     if len(shape) not in examples:

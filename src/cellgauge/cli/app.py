@@ -1,0 +1,40 @@
+"""The entry point, which gathers the commands."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from cellgauge import __version__
+from cellgauge.cli.common import say, warn
+from cellgauge.core.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for name in ("demo", "segment", "evaluate", "compare", "tune", "simulate"):
+    if find_spec(f"cellgauge.cli.{name}"):
+        app.command()(getattr(import_module(f"cellgauge.cli.{name}"), name))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"cellgauge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Segment cells in fluorescence images, and measure cell by cell how well it went."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends in one sentence on stderr and exit code 1."""
+    try:
+        app(arguments, prog_name="cellgauge")
+    except InputError as error:
+        warn(str(error))
+        raise SystemExit(1) from None

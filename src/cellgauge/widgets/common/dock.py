@@ -1,0 +1,141 @@
+"""The base of every dock."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from magicgui.widgets import ComboBox, Container, Widget
+from napari.components import ViewerModel
+from napari.layers import Layer
+from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePolicy
+
+from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.runner import Runner
+
+_MIN_WIDTH = 330
+
+
+class Dock(Container):
+    """A body that scrolls on a small screen, over a status line with progress and Cancel.
+
+    A subclass names its argument ``napari_viewer``, calls :meth:`lay_out` once, connects to
+    napari through :meth:`follow`, and extends :meth:`shut_down`.
+    """
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(labels=False)
+        # napari's proxy would wrap every layer anew, so that no two were the same object.
+        self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.runner = Runner()
+        self.closed = False
+        self._followed: list[tuple[Any, Callable[..., object]]] = []
+        self._choices: list[ComboBox] = []
+        self._close_filter = _CloseFilter(self)
+        self.native.destroyed.connect(self.runner.stop_work)
+        changes = self.viewer.layers.events
+        for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
+            self.follow(emitter, self._refresh_choices)
+
+    def lay_out(self, *widgets: Widget, stretch: bool = True) -> None:
+        """Fill the dock from the top; ``stretch=False`` lets a widget take the spare height."""
+        self.body = Container(widgets=widgets, labels=False)
+        self.body.margins = (0, 0, 0, 0)
+        if stretch:
+            self.body.native.layout().addStretch()
+        scroll = QScrollArea()
+        scroll.setWidgetResizable(True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(self.body.native)
+        self.append(self.runner)
+        self.native.layout().insertWidget(0, scroll, 1)
+        self.margins = (6, 4, 6, 4)
+        self.min_width = _MIN_WIDTH
+        self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+
+    def layer_choice(
+        self,
+        label: str,
+        layers: Callable[[ViewerModel], list[Layer]],
+        tooltip: str,
+        nullable: bool = False,
+    ) -> ComboBox:
+        """Make a choice of layers that keeps up with the viewer."""
+        choice = ComboBox(
+            label=label,
+            tooltip=tooltip,
+            nullable=nullable,
+            choices=lambda _: [(layer.name, layer) for layer in layers(self.viewer)],
+        )
+        # A long layer name must not widen the dock.
+        choice.native.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self._choices.append(choice)
+        return choice
+
+    def follow(self, emitter: Any, callback: Callable[..., object]) -> None:
+        """Connect to one of napari's events for as long as the dock is open."""
+        emitter.connect(callback)
+        self._followed.append((emitter, callback))
+
+    def layers_changed(self) -> None:
+        """React to layers that came, went, moved or were renamed; the choices are fresh."""
+
+    def shut_down(self) -> None:
+        """Stop all work and let go of the viewer. It runs once, when the dock is closed."""
+        self.closed = True
+        self.runner.abandon()
+        for emitter, callback in self._followed:
+            emitter.disconnect(callback)
+        self._followed.clear()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show bad input in the block as a sentence on the status line."""
+        try:
+            yield
+        except InputError as error:
+            self.runner.report(error)
+
+    def ask_open(self, title: str, filters: str) -> Path | None:
+        """Ask for a file to read."""
+        path, _ = QFileDialog.getOpenFileName(self.native, title, "", filters)
+        return Path(path) if path else None
+
+    def ask_save(self, title: str, name: str, filters: str) -> Path | None:
+        """Ask for a file to write; the dialog adds a missing suffix and asks before replacing."""
+        dialog = QFileDialog(self.native, title, name, filters)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(name).suffix)
+        dialog.filterSelected.connect(
+            lambda chosen: dialog.setDefaultSuffix(chosen.split("*")[1].strip(" )"))
+        )
+        return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+    def ask_folder(self, title: str) -> Path | None:
+        """Ask for a folder."""
+        path = QFileDialog.getExistingDirectory(self.native, title)
+        return Path(path) if path else None
+
+    def _refresh_choices(self, event: object = None) -> None:
+        for choice in self._choices:
+            choice.reset_choices()
+        self.layers_changed()
+
+
+class _CloseFilter(QObject):
+    """Notices that a dock was closed: napari sends no close event, and only takes its parent."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock.native)
+        self._dock = dock
+        dock.native.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        orphaned = event.type() == QEvent.Type.ParentChange and watched.parent() is None
+        if (orphaned or event.type() == QEvent.Type.DeferredDelete) and not self._dock.closed:
+            self._dock.shut_down()
+        return False

@@ -1,0 +1,81 @@
+"""The small parts that make the docks look like one product."""
+
+from collections.abc import Callable
+
+from magicgui.widgets import Container, Label, PushButton, Widget
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QSizePolicy
+from superqt import QCollapsible
+
+ACCENT = "#0072b2"
+#: Readable on both of napari's themes.
+ERROR = "#e0652b"
+
+
+class Message(Label):
+    """Wrapped text that is never read as HTML, and takes no room while it is empty."""
+
+    def __init__(self, text: str = "", bold: bool = False) -> None:
+        super().__init__()
+        self._weight = "font-weight: bold;" if bold else ""
+        self.native.setTextFormat(Qt.TextFormat.PlainText)
+        self.native.setWordWrap(True)
+        self.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._show(text, "")
+
+    def say(self, text: str) -> None:
+        """Show a result or a hint."""
+        self._show(text, "")
+
+    def complain(self, text: str) -> None:
+        """Show what is wrong."""
+        self._show(text, f"color: {ERROR};")
+
+    def _show(self, text: str, colour: str) -> None:
+        self.value = text
+        if self.native.styleSheet() != self._weight + colour:
+            self.native.setStyleSheet(self._weight + colour)
+        # Showing a widget that has no parent yet would open it as a window.
+        if not text or self.native.parent():
+            self.visible = bool(text)
+
+
+def button(text: str, tooltip: str, action: Callable[[], object], main: bool = False) -> PushButton:
+    """Make a button; a dock's one ``main`` button is its obvious next step."""
+    widget = PushButton(text=text, tooltip=tooltip)
+    widget.clicked.connect(lambda: action())
+    if main:
+        widget.native.setStyleSheet(
+            f"QPushButton:enabled {{ background: {ACCENT}; color: white; }}"
+            "QPushButton { font-weight: bold; padding: 5px; }"
+        )
+    return widget
+
+
+def row(*widgets: Widget) -> Container:
+    """Lay widgets side by side, without labels."""
+    return _tight(Container(widgets=widgets, layout="horizontal", labels=False))
+
+
+def form(*widgets: Widget) -> Container:
+    """Lay widgets one under another, each beside its label."""
+    return _tight(Container(widgets=widgets))
+
+
+def folded(title: str, *widgets: Widget) -> Container:
+    """Fold widgets away under a title."""
+    section = QCollapsible(title)
+    section.layout().setContentsMargins(0, 0, 0, 0)
+    section.content().layout().setContentsMargins(0, 0, 0, 0)
+    section.setDuration(0)
+    for widget in widgets:
+        section.addWidget(widget.native)
+    holder = _tight(Container(labels=False))
+    holder.native.layout().addWidget(section)
+    return holder
+
+
+def _tight(container: Container) -> Container:
+    container.margins = (0, 0, 0, 0)
+    container.native.layout().setSpacing(4)
+    return container
