@@ -43,7 +43,9 @@ def simulate(
     with progress_bar("Simulating") as progress:
         for done in range(fields):
             drawn = field.simulate(kind, shape=size, seed=seed + done, **chosen)
-            labels = drawn.labels.astype(np.promote_types("u2", np.min_scalar_type(drawn.labels.max())))
+            labels = drawn.labels.astype(
+                np.promote_types("u2", np.min_scalar_type(drawn.labels.max()))
+            )
             for folder, data in (("images", drawn.image), ("references", labels)):
                 with atomic_path(output / folder / f"{preset}_{seed + done:03}.tif") as draft:
                     tifffile.imwrite(draft, data, compression="zlib")
@@ -55,5 +57,7 @@ def _parse_shape(text: str) -> tuple[int, int]:
     try:
         rows, columns = map(int, text.lower().replace("x", ",").replace("×", ",").split(","))
     except ValueError:
-        raise InputError(f"--shape needs rows and columns, such as 512,512, not {text!r}.") from None
+        raise InputError(
+            f"--shape needs rows and columns, such as 512,512, not {text!r}."
+        ) from None
     return rows, columns

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import scipy
-from PIL import Image as Picture
 
 from cellgauge.core.arrays import BoolArray, FloatArray, IntArray
 from cellgauge.core.progress import checkpoint, unreported
+from cellgauge.imaging.binning import enlarge, shrink
+from cellgauge.imaging.smoothing import gaussian
 from cellgauge.simulation.outlines import draw_outlines
 from cellgauge.simulation.settings import SimulationSettings
 from cellgauge.simulation.staining import stain_cells
@@ -88,17 +89,13 @@ def _blur(values: FloatArray, sigma: float) -> FloatArray:
     checkpoint()
     step = int(sigma / 2)
     if step < 2:
-        return scipy.ndimage.gaussian_filter(values, sigma)
-    coarse = _resize(values, [math.ceil(size / step) for size in values.shape])
-    return _resize(scipy.ndimage.gaussian_filter(coarse, sigma / step), list(values.shape))
+        return gaussian(values, sigma) if sigma else values
+    return enlarge(gaussian(shrink(values, step), sigma / step), step, values.shape)
 
 
 def _clouds(shape: tuple[int, ...], width: float, rng: np.random.Generator) -> FloatArray:
     """Return smooth noise of about unit variance, with features ``width`` pixels across."""
-    grid = rng.standard_normal([math.ceil(2 * size / width) + 1 for size in shape], np.float32)
-    return _resize(2.8 * scipy.ndimage.gaussian_filter(grid, 0.8), list(shape))
-
-
-def _resize(values: FloatArray, shape: list[int]) -> FloatArray:
-    picture = Picture.fromarray(values.astype(np.float32, copy=False))
-    return np.asarray(picture.resize((shape[1], shape[0]), Picture.Resampling.BICUBIC))
+    step = max(int(width / 5), 1)
+    sigma = max(0.4 * width / step, 0.5)
+    grid = rng.standard_normal([math.ceil(size / step) for size in shape], np.float32)
+    return enlarge(gaussian(grid, sigma) * (2 * math.sqrt(math.pi) * sigma), step, shape)

@@ -7,7 +7,7 @@ import numpy as np
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.progress import steps
 from cellgauge.imaging.kernels import kernel
-from cellgauge.simulation.outlines import DIRECTIONS, radius_towards
+from cellgauge.simulation.outlines import DIRECTIONS, outline_point, radius_towards
 from cellgauge.simulation.settings import SimulationSettings
 
 #: Cells handled between two chances to cancel.
@@ -79,9 +79,8 @@ def _is_free(taken: BoolArray, outline: FloatArray, row: float, column: float, s
         return False
     for ring in range(3, 0, -1):
         for direction in range(0, DIRECTIONS, 2):
-            angle = 2 * math.pi * direction / DIRECTIONS
-            radius = outline[direction] * size * ring / 3
-            r, c = round(row + radius * math.sin(angle)), round(column + radius * math.cos(angle))
+            down, across = outline_point(outline, direction, size * ring / 3)
+            r, c = round(row + down), round(column + across)
             if 0 <= r < height and 0 <= c < width and taken[r, c]:
                 return False
     return True
@@ -103,10 +102,10 @@ def extent(
     """Return the top, bottom, left and right of a box that holds a placed outline."""
     top, bottom, left, right = row, row, column, column
     for direction in range(DIRECTIONS):
-        angle = 2 * math.pi * direction / DIRECTIONS
-        r = row + outline[direction] * math.sin(angle)
-        c = column + outline[direction] * math.cos(angle)
-        top, bottom, left, right = min(top, r), max(bottom, r), min(left, c), max(right, c)
+        for size in (0.6, 0.8, 1.0):  # A bent protrusion can bulge beyond its tip.
+            down, across = outline_point(outline, direction, size)
+            top, bottom = min(top, row + down), max(bottom, row + down)
+            left, right = min(left, column + across), max(right, column + across)
     return (
         max(int(top) - 1, 0),
         min(int(bottom) + 3, height),

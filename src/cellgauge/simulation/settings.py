@@ -34,6 +34,9 @@ class SimulationSettings(Settings):
         0.22, "The spread of the log of cell brightness.", limits=(0, 1.5)
     )
     taper: float = setting(0.4, "How much dimmer a cell is at its edge.", limits=_SHARE)
+    feather: float = setting(
+        0.0, "The width over which a cell fades out, inside its edge.", limits=(0, 50), unit="px"
+    )
     body: float = setting(0.0, "The glow of a thick body amid a thin cell.", limits=(0, 20))
     texture: float = setting(0.13, "The contrast of the stain's grain.", limits=_SHARE)
     speckles: float = setting(0.35, "The brightness of chromatin speckles.", limits=(0, 5))
@@ -71,16 +74,16 @@ class SimulationSettings(Settings):
 KINDS: dict[str, dict[str, float]] = {
     "nuclei": {},
     "spread": {
-        "diameter": 70, "coverage": 0.13, "size_spread": 0.22, "elongation": 1.45,
-        "irregularity": 0.6, "lobed": 0, "protrusions": 0.7, "clustering": 0,
-        "brightness_spread": 0.35, "taper": 0.75, "body": 3, "texture": 0.22, "speckles": 0.2,
-        "nucleoli": 0, "rim": 0.8, "background": 0.02, "haze": 0, "halo": 0.01,
-        "uneven_light": 0.1, "blur": 0.7, "snr": 100,
+        "diameter": 70, "coverage": 0.12, "size_spread": 0.22, "elongation": 1.45,
+        "irregularity": 0.7, "lobed": 0, "protrusions": 0.7, "clustering": 0,
+        "brightness_spread": 0.35, "taper": 0.7, "feather": 3, "body": 5, "texture": 0.2,
+        "speckles": 0.2, "nucleoli": 0, "rim": 1.5, "background": 0.02, "haze": 0, "halo": 0,
+        "uneven_light": 0.05, "blur": 0.7, "snr": 100,
     },
     "tissue": {
         "diameter": 22, "coverage": 0.55, "size_spread": 0.25, "elongation": 1.7,
-        "irregularity": 0.4, "clustering": 0.85, "overlap": 0.18, "brightness_spread": 0.3,
-        "taper": 0.25, "texture": 0.22, "nucleoli": 0.5, "rim": 0.4, "seam": 0.5,
+        "irregularity": 0.4, "clustering": 0.7, "overlap": 0.14, "brightness_spread": 0.3,
+        "taper": 0.25, "texture": 0.22, "nucleoli": 0.5, "rim": 0.4, "seam": 0.6,
         "background": 0.15, "haze": 0.2, "halo": 0.35, "blobs": 0.08, "defocus": 1, "snr": 20,
     },
 }  # fmt: skip
@@ -91,7 +94,7 @@ _SHARP, _SOFT = 0.7, 0.7 * 203 / 114
 CONDITIONS: dict[int, dict[str, float]] = {
     1: {"snr": 25, "blur": _SHARP},
     2: {"snr": 103, "blur": _SHARP},
-    3: {"snr": 221, "blur": _SHARP, "saturation": 0.15},
+    3: {"snr": 221, "blur": _SHARP, "saturation": 0.1},
     4: {"snr": 20, "blur": _SOFT},
     5: {"snr": 50, "blur": _SOFT},
 }

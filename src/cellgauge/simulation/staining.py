@@ -11,6 +11,7 @@ from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.progress import steps
 from cellgauge.imaging.components import label_pieces
 from cellgauge.imaging.kernels import kernel
+from cellgauge.imaging.smoothing import gaussian
 from cellgauge.simulation.outlines import radius_towards
 from cellgauge.simulation.placement import BATCH, extent
 from cellgauge.simulation.settings import SimulationSettings
@@ -18,7 +19,8 @@ from cellgauge.simulation.settings import SimulationSettings
 #: The side of the repeating patterns, and the width of a cell on them.
 _PATTERN_SIDE, _PATTERN_DIAMETER = 512, 64
 _GRAIN, _SPECKLES, _NUCLEOLI = range(3)
-_SEAM_WIDTH = 0.035
+#: In diameters.
+_SEAM_WIDTH, _RIM_WIDTH = 0.035, 0.08
 
 
 class _Stains(NamedTuple):
@@ -64,9 +66,16 @@ def stain_cells(
     shared = canvas.rival_depth > 0
     from_seam = (canvas.depth[shared] - canvas.rival_depth[shared]) / 2
     width = max(_SEAM_WIDTH * settings.diameter, 0.8)
+    # A pressed cell's rim runs along the seam, not along the outline that it would have alone.
+    rim_width = _RIM_WIDTH * settings.diameter
+    on_seam, alone = (np.exp(-((d / rim_width) ** 2)) for d in (from_seam, canvas.depth[shared]))
+    light[shared] *= (1 + settings.rim * on_seam) / (1 + settings.rim * alone)
     light[shared] *= 1 - settings.seam * np.exp(-((from_seam / width) ** 2))
     labels = _largest_pieces(canvas.labels)
     light[(labels == 0) & (canvas.labels > 0)] = 0
+    if settings.feather:
+        cover = (labels > 0).astype(np.float32)
+        light *= cover * gaussian(cover, settings.feather / 2) ** 4
     return light, labels
 
 
@@ -149,7 +158,7 @@ def _paint(
                 grain = _sample(patterns, u, v, _GRAIN)
                 outward = min(distance / radius, 1.0)
                 body = math.exp(-((distance / (0.3 * diameter)) ** 2)) * (1 - outward**4)
-                rim = math.exp(-((depth / (0.07 * diameter)) ** 2)) * math.exp(0.3 * grain)
+                rim = math.exp(-((depth / (_RIM_WIDTH * diameter)) ** 2)) * math.exp(0.3 * grain)
                 light = (
                     stains.brightness[cell]
                     * (1 - stains.taper[cell] * (1 - math.sqrt(1 - outward**2)))
