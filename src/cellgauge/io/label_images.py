@@ -1,0 +1,117 @@
+"""Label images as other programs save them: ids, palettes, colours or two values."""
+
+import math
+
+import numpy as np
+import scipy
+
+from cellgauge.core.arrays import Array, BoolArray, IntArray
+from cellgauge.core.errors import InputError
+from cellgauge.core.reference import Reference, as_ids
+from cellgauge.imaging.components import label, label_pieces
+from cellgauge.io.facts import parse_facts
+from cellgauge.io.images import named_axes
+from cellgauge.io.stored import Stored
+
+BINARY_NOTE = "It was read as a binary mask, so cells that touch are one object."
+
+_WHITES = (255, 65535)
+
+
+def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
+    """Take a file's pixels as labels. ``axes`` names those of a stack that does not say."""
+    if stored.is_lossy:
+        raise InputError("JPEG compression changes ids; save labels as TIFF or PNG.")
+    if stored.facts:
+        facts = parse_facts(stored.facts)
+        # Another program may have cropped the pixels and kept our tag.
+        if math.prod(facts.shape) == stored.data.size:
+            return facts.attach(widen(as_ids(stored.data, "It")))
+    values, letters, notes = _values(stored)
+    ids = widen(as_ids(values, "It"))
+    axes = named_axes(letters) or (axes if axes and len(axes) == ids.ndim else None)
+    largest = int(ids.max())
+    binary = largest > 0 and np.count_nonzero(ids) == np.count_nonzero(ids == largest)
+    if binary:
+        objects = label_binary(ids > 0, axes)
+        binary = bool(objects.max() > 1) or largest in _WHITES
+    if binary:
+        ids, notes = objects, (BINARY_NOTE,)
+    if doubt := _doubt(ids, binary):
+        notes += (doubt,)
+    return Reference(ids, True, {}, binary, axes, stored.spacing, stored.unit, notes)
+
+
+def widen(ids: IntArray) -> IntArray:
+    """Return ids in a type with room for many more, so that editing never wraps them."""
+    if ids.dtype.itemsize <= 2 or ids.max() < 2**30:
+        return ids.astype(np.int32, copy=isinstance(ids, np.memmap))
+    return ids.astype(np.int64 if ids.max() < 2**63 else np.uint64)
+
+
+def label_binary(mask: BoolArray, axes: str | None) -> IntArray:
+    """Label the 4-connected objects of a mask, frame by frame in a time series."""
+    if mask.ndim == 2:
+        return label(mask)
+    neighbours = scipy.ndimage.generate_binary_structure(mask.ndim, 1)
+    if axes and "T" in axes:
+        np.moveaxis(neighbours, axes.index("T"), 0)[::2] = False
+    return scipy.ndimage.label(mask, neighbours)[0]
+
+
+def _values(stored: Stored) -> tuple[Array, str, tuple[str, ...]]:
+    """Return one value per pixel, with its axes and any notes."""
+    data, axes = stored.data, stored.axes
+    if stored.palette is not None and _is_reordered(data, stored.palette):
+        data, axes = stored.palette.astype(np.uint8)[data], axes + "S"
+    if "S" not in axes:
+        # A few planes saved with no names pass for channels, but labels have none.
+        return data, axes.replace("C", "Q"), ()
+    colours, axes = np.moveaxis(data, axes.index("S"), 0), axes.replace("S", "")
+    if stored.has_alpha:
+        colours, is_opaque = colours[:-1], colours[-1] > 0
+        if not is_opaque.all() and not colours[:, is_opaque].any():  # Painted in black.
+            return is_opaque, axes, ()
+        colours = colours * is_opaque
+    if (colours == colours[0]).all():
+        return colours[0], axes, ()
+    ids, note = _number_colours(as_ids(colours, "It"))
+    return ids, axes, (note,)
+
+
+def _is_reordered(indices: Array, palette: Array) -> bool:
+    """Tell whether a PNG optimiser moved the black background away from index 0."""
+    commonest = int(np.bincount(indices.ravel()).argmax())
+    # Fiji's inverted table has black at 255, where it is foreground.
+    return commonest not in (0, 255) and palette[0].any() and not palette[commonest].any()
+
+
+def _number_colours(colours: IntArray) -> tuple[IntArray, str]:
+    codes = np.ravel_multi_index(tuple(colours), (int(colours.max()) + 1,) * len(colours))
+    present, counts = np.unique(codes, return_counts=True)
+    is_white = (colours == colours.max()).all(axis=0)
+    if present[0] != 0 or 2 * is_white.sum() > codes.size:
+        background = present[counts.argmax()]
+    else:
+        background = 0
+    cells = present[present != background]
+    ids = np.where(codes == background, 0, np.searchsorted(cells, codes) + 1).astype(np.int32)
+    if ids.ndim == 2 and len(cells) > 1:
+        pieces = label_pieces(ids)
+        if pieces.max() > 1.5 * len(cells):
+            return pieces, "Its colours repeat, so each patch of colour was read as one cell."
+    return ids, "Each colour was read as one cell."
+
+
+def _doubt(ids: IntArray, binary: bool) -> str | None:
+    """Say so if the file looks like something other than cells on a background of 0."""
+    plane = ids.reshape(-1, *ids.shape[-2:])[math.prod(ids.shape[:-2]) // 2]
+    if min(plane.shape) < 32:
+        return None
+    if binary:
+        border = np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])
+        if np.mean(border > 0) > 0.75 and not plane.all():
+            return "Its foreground surrounds the image; invert it if the cells are 0."
+    elif np.mean(plane[::8, 1:] != plane[::8, :-1]) > 0.4 and np.mean(plane[::8] > 0) > 0.6:
+        return "Its values change from pixel to pixel, as in an image rather than labels."
+    return None

@@ -1,0 +1,211 @@
+"""Finding the files of an experiment, and pairing them by name."""
+
+import os
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from cellgauge.core.atomic import PathLike
+from cellgauge.core.errors import InputError
+
+Kind = Literal["images", "labels"]
+
+#: The hidden folder by which the output of ``segment`` is known.
+RECORDS_FOLDER = ".cellgauge"
+
+_SUFFIXES = {
+    "images": (".tif", ".tiff", ".btf", ".png", ".jpg", ".jpeg"),
+    "labels": (".tif", ".tiff", ".png", ".zip", ".roi", ".geojson"),
+}
+_LABEL_ENDING = re.compile(r"[_\-. ](cp_masks|masks?|labels?|roiset|rois)$")
+_OWN_PICTURES = re.compile(r"(contact_sheet(_\d+)?|scatter)\.png")
+_SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "@eaDir")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A file, with its path below the folder searched and the key by which it pairs."""
+
+    path: Path
+    name: str
+    key: str
+    is_marked_as_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two files for one field, under the first one's name."""
+
+    name: str
+    first: Path
+    second: Path
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The pairs in order of name, and a sentence for each file left over."""
+
+    pairs: list[Pair]
+    unpaired: list[str]
+
+
+def find_files(source: PathLike, kind: Kind = "images", pattern: str | None = None) -> list[Found]:
+    """List a file, or the images or label files anywhere below a folder, in order of name.
+
+    Hidden and stray files are left out, and so is the other kind where both share a folder, as
+    ``a.tif`` and ``a_mask.tif`` may. A ``pattern`` such as ``*_ch1.tif`` picks files in any letter
+    case; they then pair by what its wildcards match.
+    """
+    root = Path(source)
+    if root.is_file():
+        return [_describe(root, root.name, pattern) or _named(root, root.name)]
+    if not root.is_dir():
+        raise InputError(f"There is no file or folder {root}.")
+    described = (_describe(p, p.relative_to(root).as_posix(), pattern) for p in _walk(root, kind))
+    found = sorted(filter(None, described), key=lambda file: _natural_order(file.name))
+    wanted = kind == "labels"
+    preferred = {file.key for file in found if file.is_marked_as_labels == wanted}
+    found = [f for f in found if f.is_marked_as_labels == wanted or f.key not in preferred]
+    if not found:
+        sought = f"named like {pattern}" if pattern else f"({', '.join(_SUFFIXES[kind])})"
+        raise InputError(f"There are no {kind} {sought} in {root}.")
+    return found
+
+
+def find_images(sources: Iterable[PathLike], pattern: str | None = None) -> list[Found]:
+    """List the images of several files and folders, each once and under a name of its own."""
+    by_path = {
+        file.path.absolute(): file
+        for source in sources
+        for file in find_files(source, "images", pattern)
+    }
+    if len({_folded(file.name) for file in by_path.values()}) == len(by_path):
+        return list(by_path.values())
+    # Plates repeat file names, so the folders that tell them apart join the names.
+    paths = {Path(os.path.normpath(path)): file for path, file in by_path.items()}
+    shared = os.path.commonpath([path.parent for path in paths])
+    return [replace(f, name=path.relative_to(shared).as_posix()) for path, f in paths.items()]
+
+
+def pair_files(
+    first: PathLike,
+    second: PathLike,
+    kinds: tuple[Kind, Kind] = ("images", "labels"),
+    patterns: tuple[str | None, str | None] = (None, None),
+) -> Pairing:
+    """Pair two files, or the files of two folders by relative path and stem.
+
+    Letter case and endings such as ``_mask`` or ``_RoiSet`` do not matter. A file with no partner,
+    or with several, is named in ``unpaired``.
+
+    Raises
+    ------
+    InputError
+        If nothing pairs.
+    """
+    left, right = map(find_files, (first, second), kinds, patterns)
+    if Path(first).is_file() and Path(second).is_file():
+        return Pairing([Pair(left[0].name, left[0].path, right[0].path)], [])
+    if Path(first).is_file():
+        right = _namesakes(left[0], right) or right
+    elif Path(second).is_file():
+        left = _namesakes(right[0], left) or left
+    pairing = _pair(left, right)
+    if not pairing.pairs:
+        if {file.key for file in left} & {file.key for file in right}:
+            raise InputError(pairing.unpaired[0])
+        raise InputError(
+            f"No file in {first} (such as {left[0].name}) pairs with one in {second} (such as "
+            f"{right[0].name}); where names differ, give a pattern such as *_ch1.tif."
+        )
+    return pairing
+
+
+def _pair(left: Sequence[Found], right: Sequence[Found]) -> Pairing:
+    rivals = Counter(file.key for file in left)
+    candidates = defaultdict(list)
+    for file in right:
+        candidates[file.key].append(file)
+    pairs, unpaired, mentioned = [], [], set()
+    for file in left:
+        others = [other for other in candidates[file.key] if other.path != file.path]
+        others = others or candidates[file.key]
+        mentioned.update(others)
+        is_contested = len(others) > 1 or rivals[file.key] > 1
+        same_name = [other for other in others if other.name == file.name]
+        if partners := (same_name if is_contested else others):
+            pairs.append(Pair(file.name, file.path, partners[0].path))
+            mentioned.difference_update(set(others) - set(partners))
+        elif not others:
+            unpaired.append(f"{file.path} has no partner.")
+        elif len(others) > 1:
+            names = " or ".join(other.name for other in others)
+            unpaired.append(f"{file.path} could pair with {names}; choose with a pattern.")
+        else:
+            unpaired.append(
+                f"{file.path} is one of several files for {others[0].name}; choose with a pattern."
+            )
+    unpaired += [f"{file.path} has no partner." for file in right if file not in mentioned]
+    return Pairing(pairs, unpaired)
+
+
+def _namesakes(single: Found, files: Sequence[Found]) -> list[Found]:
+    """Return the files with a lone file's key, whatever subfolder they are in."""
+    return [replace(f, key=single.key) for f in files if f.key.rpartition("/")[2] == single.key]
+
+
+def _walk(root: Path, kind: Kind) -> Iterator[Path]:
+    visited = set()
+    for parent, folders, names in os.walk(root, onerror=_refuse_folder, followlinks=True):
+        folder = Path(parent)
+        is_output = kind == "images" and folder != root and RECORDS_FOLDER in folders
+        if is_output or folder.resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(folder.resolve())
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SYSTEM_FOLDERS)
+        for name in names:
+            is_stray = name.startswith((".", "~$")) or _OWN_PICTURES.fullmatch(name)
+            if name.lower().endswith(_SUFFIXES[kind]) and not is_stray:
+                yield folder / name
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"Cannot list {error.filename}: {error.strerror}.")
+
+
+def _describe(path: Path, name: str, pattern: str | None) -> Found | None:
+    if not pattern:
+        return _named(path, name)
+    wildcards = re.escape(_folded(pattern)).replace(r"\*", "([^/]*)").replace(r"\?", "([^/])")
+    match = re.fullmatch(f"(.*/)?{wildcards}", _folded(name))
+    if match is None:
+        return None
+    folder, *parts = match.groups("")
+    stem = "".join(parts).removesuffix(_folded(path.suffix))
+    return _keyed(path, name, folder + stem)
+
+
+def _named(path: Path, name: str) -> Found:
+    return _keyed(path, name, _folded(str(PurePosixPath(name).with_suffix(""))))
+
+
+def _keyed(path: Path, name: str, stem: str) -> Found:
+    key, endings = _LABEL_ENDING.subn("", stem.removesuffix(".ome"))
+    # Programs also append to a whole file name, as in a.ome.tif_mask.png or a.tif.geojson.
+    key = re.sub(r"(\.ome)?(\.(tiff?|png|jpe?g))?$", "", key)
+    is_outlines = path.suffix.lower() not in _SUFFIXES["images"]
+    return Found(path, name, key, bool(endings) or is_outlines)
+
+
+def _folded(text: str) -> str:
+    """Make names equal across letter case, and across macOS's way of storing accents."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _natural_order(name: str) -> tuple[list[str], str]:
+    return [part.zfill(12) for part in re.split(r"(\d+)", _folded(name))], name

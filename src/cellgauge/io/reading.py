@@ -1,0 +1,48 @@
+"""One plain sentence for any file that cannot be read."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from cellgauge.core.atomic import PathLike
+from cellgauge.core.errors import Cancelled, InputError
+
+DAMAGED = "It is damaged or incomplete."
+
+_is_reading = ContextVar("is_reading", default=False)
+
+# These log pages of detail about a damaged file, where we report one line.
+for _library in ("tifffile", "roifile", "imagecodecs"):
+    logging.getLogger(_library).addFilter(lambda _: not _is_reading.get())
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[Path]:
+    """Turn whatever goes wrong in the block into an :class:`InputError` that names the file."""
+    file = Path(path)
+    token = _is_reading.set(True)
+    try:
+        if file.is_dir():
+            raise InputError("It is a folder.")
+        if file.stat().st_size == 0:
+            raise InputError("It is empty.")
+        yield file
+    except Cancelled:
+        raise
+    except Exception as error:  # Decoders raise errors of every kind on damaged bytes.
+        reason = _reason(error)
+        raise InputError(f"Cannot read {file.name}: {reason[0].lower()}{reason[1:]}") from error
+    finally:
+        _is_reading.reset(token)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "It does not fit in memory."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.strerror}."
+    return DAMAGED
