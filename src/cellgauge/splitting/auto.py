@@ -1,7 +1,75 @@
-"""The default splitter."""
+"""The default splitter: it cuts where the network sees one nucleus end and the next begin."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
-from cellgauge.splitting.splitter import NONE
+import numpy as np
 
-AUTO = replace(NONE, name="auto", title="Auto")
+from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.settings import Settings, setting
+from cellgauge.imaging.plane import Plane
+from cellgauge.network.prediction import Grid, predict
+from cellgauge.splitting.auto_basins import peak_regions
+from cellgauge.splitting.auto_cuts import cut_objects
+from cellgauge.splitting.splitter import Splitter
+
+#: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
+_PROMINENCE = 0.4
+_SEAM_WEIGHT = 0.5
+#: No piece is cut off that is narrower than this many diameters.
+_SMALLEST_PIECE = 0.37
+#: Below this share of the objects, the network does not see what the mask shows.
+_LEAST_SEEN = 0.2
+
+
+@dataclass(frozen=True)
+class AutoSplitSettings(Settings):
+    """Settings of the default splitter."""
+
+    splitting: float = setting(
+        0.0,
+        "Splits touching cells more readily (above 0) or less readily (below 0).",
+        limits=(-1, 1),
+        tune=(-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 1.0),
+    )
+
+
+def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> IntArray:
+    """Give each peak of the predicted depth its own part of the object that it lies in."""
+    grid, maps = Grid.over(plane), plane.derive(predict)
+    step = 2 * grid.step
+    rows, columns = (
+        np.clip(start + (np.arange(count) + 0.5) * step, 0, size - 1).astype(np.intp)
+        for start, count, size in zip(grid.corner, maps.depth.shape, objects.shape, strict=True)
+    )
+    owners = objects[rows].take(columns, axis=1)
+    seen = maps.foreground[::2, ::2][owners > 0] > 0
+    if seen.sum() < _LEAST_SEEN * len(seen):
+        # The image says nothing of these objects, so their shapes alone decide.
+        maps = predict(Plane((objects > 0).astype(np.float32), plane.diameter))
+
+    relief = _sigmoid(maps.depth) - _SEAM_WEIGHT * _sigmoid(maps.seam)
+    prominence = _PROMINENCE * 3**-settings.splitting
+    min_area = math.pi / 4 * (_SMALLEST_PIECE * plane.diameter / step) ** 2
+    regions = peak_regions(owners, relief, prominence, min_area)
+
+    peaks = np.flatnonzero(regions.ravel() == np.arange(regions.size))
+    peaks = peaks[np.bincount(regions[regions >= 0], minlength=1)[peaks] >= min_area]
+    peak_owners = owners.ravel()[peaks]
+    peaks = peaks[np.bincount(peak_owners)[peak_owners] > 1]
+    peak_rows, peak_columns = np.unravel_index(peaks, regions.shape)
+    seeds = np.column_stack([rows[peak_rows], columns[peak_columns], peaks])
+    return cut_objects(objects, owners, regions, seeds, int(objects.max()) + 1, step, grid.corner)
+
+
+def _sigmoid(logits: FloatArray) -> FloatArray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+AUTO = Splitter(
+    "auto",
+    "Auto",
+    "Nuclei touch, with or without a notch or a dark seam between them.",
+    split_auto,
+    AutoSplitSettings,
+)

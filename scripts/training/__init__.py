@@ -1,0 +1,1 @@
+"""Fitting the network of the ``auto`` method; see ``scripts.train_network``."""

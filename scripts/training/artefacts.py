@@ -1,0 +1,99 @@
+"""Changes of stain, optics and camera that leave a crop's labels true."""
+
+import math
+
+import numpy as np
+
+from cellgauge.imaging.smoothing import gaussian
+from cellgauge.network.resampling import resample
+from scripts.training.targets import depth
+
+
+def log_uniform(rng, low, high):
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def texture(rng, side, grain):
+    """Return noise of about unit spread whose features are ``grain`` pixels wide."""
+    coarse = rng.standard_normal((int(side / grain) + 3,) * 2, np.float32)
+    return 1.4 * resample(coarse, (side, side), 1 / grain, tuple(rng.random(2)))
+
+
+def restain(crop, diameter, rng):
+    """Vary each nucleus's brightness, and give nuclei rims, mottling and chromocentres."""
+    pixels, side = np.maximum(crop.pixels, -0.02), len(crop.pixels)
+    inside = crop.foreground
+    if rng.random() < 0.15:
+        pixels = pixels * (1 - rng.uniform(0.2, 0.8) * np.minimum(1.5 * depth(crop.labels), 1))
+    if rng.random() < 0.25:
+        mottle = texture(rng, side, max(1, diameter * log_uniform(rng, 0.06, 0.25)))
+        pixels = pixels * np.exp(rng.uniform(0.05, 0.35) * mottle * inside)
+    if rng.random() < 0.2:
+        spots = np.maximum(texture(rng, side, max(1, diameter * rng.uniform(0.05, 0.12))) - 1, 0)
+        pixels = pixels * (1 + rng.uniform(0.3, 1.5) * spots * inside)
+    if rng.random() < 0.3:
+        gains = np.exp(rng.normal(0, 0.3, len(crop.sizes))).astype(np.float32)
+        gains[rng.random(len(gains)) < rng.choice([0, 0.08])] = log_uniform(rng, 2, 12)
+        gains[0] = 1
+        gained = pixels * (np.maximum(gains, 0.6)[crop.labels] - 1)
+        halo = gaussian(np.maximum(gained, 0), diameter * rng.uniform(0.1, 0.4))
+        pixels = pixels + gaussian(gained, 0.8) + rng.uniform(0, 0.6) * halo
+    return pixels
+
+
+def soil(pixels, diameter, rng):
+    """Add haze, out-of-focus blobs and specks."""
+    side = len(pixels)
+    if rng.random() < 0.35:
+        haze = gaussian(texture(rng, side, diameter * log_uniform(rng, 1.2, 6)), diameter / 4)
+        pixels = pixels + log_uniform(rng, 0.03, 1) * np.exp(rng.uniform(0.2, 0.7) * haze)
+    if rng.random() < 0.2:
+        pixels = pixels + rng.uniform(0.1, 1) * gaussian(pixels, diameter * rng.uniform(0.2, 0.8))
+    if rng.random() < 0.3:
+        for _ in range(rng.integers(1, 4)):
+            blob = _spot(rng, side, diameter * log_uniform(rng, 0.3, 1.2), rng.uniform(0.8, 1.4))
+            pixels = pixels + log_uniform(rng, 0.15, 5) * blob
+    if rng.random() < 0.2:
+        for _ in range(rng.integers(1, 6)):
+            speck = _spot(rng, side, diameter * log_uniform(rng, 0.025, 0.1), 1.0)
+            pixels = pixels + log_uniform(rng, 0.15, 4) * speck
+    return pixels
+
+
+def photograph(pixels, diameter, rng):
+    """Apply uneven light, defocus, noise, gamma, saturation and coarse grey levels."""
+    side = len(pixels)
+    if rng.random() < 0.3:
+        pixels = pixels * np.exp(rng.uniform(0, 0.5) * texture(rng, side, 5 * diameter))
+    if rng.random() < 0.25:
+        pixels = gaussian(pixels, diameter * log_uniform(rng, 0.02, 0.08))
+    if rng.random() < 0.45:
+        grain = texture(rng, side, 1 if rng.random() < 0.6 else rng.uniform(1, 2.5))
+        shot = np.sqrt(np.maximum(pixels, 0) + log_uniform(rng, 0.02, 1))
+        pixels = pixels + log_uniform(rng, 0.01, 0.2) * shot * grain
+    if rng.random() < 0.3:
+        pixels = np.maximum(pixels + rng.uniform(-0.03, 0.1), 0) ** log_uniform(rng, 0.6, 1.5)
+    if rng.random() < 0.12:
+        pixels = np.minimum(pixels, np.median(pixels) + rng.uniform(0.3, 1.5))
+    if rng.random() < 0.08:
+        levels = log_uniform(rng, 12, 60)
+        pixels = np.round(pixels * levels) / levels
+    return pixels.astype(np.float32)
+
+
+def empty_well(side, rng):
+    """Return camera noise on a background that may be uneven."""
+    noise = texture(rng, side, 1 if rng.random() < 0.4 else rng.uniform(1, 2.5))
+    if rng.random() < 0.25:
+        noise = (noise > rng.uniform(0, 2.5)).astype(np.float32)
+    slope = gaussian(texture(rng, side, rng.uniform(50, 200)), 8) * log_uniform(rng, 0.02, 30)
+    return gaussian(noise, rng.uniform(0.1, 0.8)) + slope
+
+
+def _spot(rng, side, sigma, flatness):
+    rows, columns = (
+        ((np.arange(side, dtype=np.float32) - rng.uniform(0, side)) / sigma) ** 2
+        * rng.uniform(0.35, 0.7)
+        for _ in range(2)
+    )
+    return np.exp(-np.minimum((rows[:, None] + columns) ** flatness, 30))

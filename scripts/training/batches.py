@@ -1,0 +1,73 @@
+"""Batches of inputs and answers."""
+
+import math
+
+import numpy as np
+
+from cellgauge.network.inputs import Levels, network_inputs
+from cellgauge.network.unet import DIAMETER
+from scripts.training.artefacts import empty_well, log_uniform, photograph, restain, soil
+from scripts.training.crops import crowd, random_crop
+from scripts.training.targets import depth, seams
+
+#: Unequal sides, so that the network meets every alignment of the image's far border.
+SIDES = (106, 112, 118, 124, 128, 132)
+BATCH = 10
+#: Making a crop takes as long as learning from it, so each is used this many times.
+USES = 4
+_CROPS_AT_ONCE = 50 * BATCH
+
+
+def batches(groups, rng):
+    """Yield (BATCH, side, side, 2) inputs and (BATCH, 5, side, side) answers, without end.
+
+    The answers are foreground, depth, seam, log size, and how much each pixel counts.
+    """
+    shares = [group.share for group in groups]
+    while True:
+        crops = {side: [] for side in SIDES}
+        for side, made in crops.items():
+            for index in rng.choice(len(groups), _CROPS_AT_ONCE, p=shares):
+                made.append(example(groups[index], side, rng))
+        for _ in range(USES):
+            for chosen in rng.permutation(_CROPS_AT_ONCE).reshape(-1, BATCH):
+                for made in crops.values():
+                    yield _turned([made[index] for index in chosen], rng)
+
+
+def _turned(examples, rng):
+    inputs, answers = (np.stack(part) for part in zip(*examples, strict=True))
+    down, across = rng.choice([-1, 1], 2)
+    inputs, answers = inputs[:, ::down, ::across], answers[:, :, ::down, ::across]
+    return inputs.copy(), answers.copy()
+
+
+def example(group, side, rng):
+    """Return one crop's inputs and answers."""
+    if rng.random() < 0.025:
+        pixels = empty_well(side, rng)
+        answers = np.zeros((5, side, side), np.float32)
+        answers[-1] = 1
+        return network_inputs(pixels, Levels.of(pixels)).values, answers
+
+    # Some crops are far off the network's scale, from which it learns to measure nuclei.
+    zoom = log_uniform(rng, 0.28, 2.6) if rng.random() < 0.2 else math.exp(rng.normal(0, 0.17))
+    source = group.sources[rng.integers(len(group.sources))]
+    crop = random_crop(source, side, zoom, rng)
+    if rng.random() < group.crowded:
+        for _ in range(rng.integers(1, 4)):
+            crop = crowd(crop, random_crop(source, side, zoom, rng), rng)
+    pixels, diameter = crop.pixels, zoom * DIAMETER
+    if rng.random() < group.changed:
+        pixels = photograph(soil(restain(crop, diameter, rng), diameter, rng), diameter, rng)
+
+    # The levels of a whole image can lie beyond those of the crop.
+    dark, bright = Levels.of(pixels)
+    span = max(bright - dark, 0.6) * math.exp(rng.normal(0, 0.25))
+    if rng.random() < 0.2:
+        span *= log_uniform(rng, 0.2, 8)
+    if rng.random() < 0.3:
+        dark -= span * log_uniform(rng, 0.005, 0.4)
+    log_size = np.log(crop.sizes / DIAMETER).astype(np.float32)[crop.labels]
+    answers = crop.foreground, depth(crop.labels), seams(crop.labels), log_size, crop.known
+    return network_inputs(pixels, Levels(dark, dark + span)).values, np.stack(answers)

@@ -1,0 +1,119 @@
+"""Running the network over a plane of any size and scale."""
+
+import math
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cellgauge.core.arrays import BoolArray, FloatArray
+from cellgauge.imaging.kernels import kernel
+from cellgauge.imaging.plane import Plane
+from cellgauge.imaging.threads import parallel_map
+from cellgauge.network.inputs import Levels, network_inputs
+from cellgauge.network.resampling import resample
+from cellgauge.network.unet import DEPTH, DIAMETER, LOG_SIZE, SEAM, STRIDE, run_network
+
+#: Enlarging more than twice would cost time and show the network nothing new.
+FINEST_STEP = 0.5
+#: The network's memory is bounded by running it on windows, each with a margin of context.
+_WINDOW, _MARGIN = 80 * STRIDE, 4 * STRIDE
+
+
+class Grid(NamedTuple):
+    """The network's input pixels: their number, and their width and corner in a plane's pixels."""
+
+    shape: tuple[int, int]
+    step: float
+    corner: tuple[float, float]
+
+    @classmethod
+    def over(cls, plane: Plane) -> Self:
+        """Cover a plane with the part of the whole image's grid that it lies on."""
+        step = max(plane.diameter / DIAMETER, FINEST_STEP)
+        top, left = (-(start % (STRIDE * step)) for start in plane.origin)
+        height, width = plane.pixels.shape
+        rows, columns = (2 * math.ceil(size / step / 2) for size in (height - top, width - left))
+        return cls((rows, columns), step, (top, left))
+
+
+class Maps(NamedTuple):
+    """The network's answers; all but the foreground have half of its input's resolution.
+
+    Attributes
+    ----------
+    foreground
+        The log odds that a pixel lies in a nucleus.
+    depth
+        The logit of the distance from the nucleus's edge, as a fraction of the greatest.
+    seam
+        The log odds that two nuclei meet here.
+    log_size
+        The logarithm of the nucleus's diameter over the one that the network expects.
+    """
+
+    foreground: FloatArray
+    depth: FloatArray
+    seam: FloatArray
+    log_size: FloatArray
+
+
+def predict(plane: Plane) -> Maps:
+    """Run the network on ``Grid.over(plane)``; share the result through ``plane.derive``."""
+    return run_scaled(plane.derive(_scaled), plane.sample.derive(_levels))
+
+
+def foreground(plane: Plane) -> BoolArray:
+    """Return the pixels that the network takes for nuclei, at the plane's own resolution."""
+    _, step, (top, left) = Grid.over(plane)
+    log_odds = plane.derive(predict).foreground
+    return resample(log_odds, plane.pixels.shape, 1 / step, (-top / step, -left / step)) > 0
+
+
+def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
+    """Run the network on pixels that are already at its scale, with even sides."""
+    rows, columns = pixels.shape
+    fine = np.empty((rows, columns), np.float32)
+    coarse = np.empty((3, rows // 2, columns // 2), np.float32)
+
+    def run_window(corner: tuple[int, int]) -> None:
+        top, left = corner
+        above, before = min(top, _MARGIN), min(left, _MARGIN)
+        bottom, right = min(top + _WINDOW, rows), min(left + _WINDOW, columns)
+        window = pixels[top - above : bottom + _MARGIN, left - before : right + _MARGIN]
+        outputs = run_network(network_inputs(window, levels)).framed
+        shift = 1 - (top - above) // 2, 1 - (left - before) // 2
+        _unpack(outputs, *shift, top // 2, bottom // 2, left // 2, right // 2, fine, coarse)
+
+    parallel_map(run_window, product(range(0, rows, _WINDOW), range(0, columns, _WINDOW)))
+    return Maps(fine, *coarse)
+
+
+def _scaled(plane: Plane) -> FloatArray:
+    return resample(plane.pixels, *Grid.over(plane))
+
+
+def _levels(plane: Plane) -> Levels:
+    return Levels.of(plane.derive(_scaled))
+
+
+@kernel
+def _unpack(
+    outputs: FloatArray,
+    down: int,
+    across: int,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    fine: FloatArray,
+    coarse: FloatArray,
+) -> None:
+    for row in range(top, bottom):
+        line = outputs[row + down, left + across :]
+        upper, lower = fine[2 * row, 2 * left :], fine[2 * row + 1, 2 * left :]
+        depth, seam, size = coarse[0, row, left:], coarse[1, row, left:], coarse[2, row, left:]
+        for at in range(right - left):
+            upper[2 * at], upper[2 * at + 1] = line[at, 0], line[at, 1]
+            lower[2 * at], lower[2 * at + 1] = line[at, 2], line[at, 3]
+            depth[at], seam[at], size[at] = line[at, DEPTH], line[at, SEAM], line[at, LOG_SIZE]
