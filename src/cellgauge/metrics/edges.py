@@ -175,7 +175,7 @@ def _mixture_means(counts: FloatArray) -> FloatArray:
 
 @kernel
 def _quality_index(counts: FloatArray, gradient: FloatArray) -> float:
-    """Steps 1 and 3 to 6 of the paper: QI = (A − C) / (A − μ_B)."""
+    """Return QI = (A − C) / (A − μ_B), by steps 1 and 3 to 6 of the paper."""
     means = _mixture_means(counts)
     background, cell = min(means[0], means[1], means[2]), max(means[0], means[1], means[2])
     edge = means[0] + means[1] + means[2] - background - cell
