@@ -3,6 +3,7 @@
 from cellgauge.segmentation.auto import AUTO
 from cellgauge.segmentation.isodata import ISODATA
 from cellgauge.segmentation.kmeans import KMEANS
+from cellgauge.segmentation.llbwip import LLBWIP
 from cellgauge.segmentation.max_entropy import MAX_ENTROPY
 from cellgauge.segmentation.method import Method
 from cellgauge.segmentation.otsu import OTSU
@@ -13,6 +14,7 @@ METHODS: dict[str, Method] = {
     method.name: method
     for method in (
         AUTO,
+        LLBWIP,
         OTSU,
         ISODATA,
         MAX_ENTROPY,

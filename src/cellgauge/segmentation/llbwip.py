@@ -1,0 +1,117 @@
+"""The local level set on Bayesian risk and weighted image patches (Gharipour & Liew 2016).
+
+Each region is a Gaussian with mean b·v and variance Σ, where the bias b and Σ vary smoothly. A
+pixel's cost is the region's negative log posterior, averaged over the pixel's weighted patch.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cellgauge.core.arrays import BoolArray, FloatArray
+from cellgauge.core.settings import setting
+from cellgauge.imaging.plane import Plane
+from cellgauge.segmentation.grid import Grid
+from cellgauge.segmentation.level_set import LevelSetSettings, evolve
+from cellgauge.segmentation.method import Method
+from cellgauge.segmentation.patches import patch_moments
+from cellgauge.segmentation.regions import (
+    MIN_DEVIATION,
+    TINY,
+    Window,
+    cell_prior,
+    gaussian_coefficients,
+    log_odds,
+)
+from cellgauge.segmentation.sharing import Shared, with_shared_statistics
+from cellgauge.segmentation.start import find_start
+
+#: The background's level once it is flattened, in contrasts; a bias needs something to multiply.
+_PEDESTAL = 0.1
+#: The weight, beside the window's 1, with which a variance leans on the whole image's.
+_FALLBACK = 0.02
+_LOCAL = 0.0
+
+
+@dataclass(frozen=True)
+class LlbwipSettings(LevelSetSettings):
+    """Settings of LLBWIP."""
+
+    window: float = setting(
+        0.35,
+        "The distance over which brightness is taken to be even. Less follows uneven light closer.",
+        limits=(0.1, 3),
+        unit="diameters",
+        tune=(0.25, 0.35, 0.6, 1.0),
+    )
+    spread: float = setting(
+        MIN_DEVIATION,
+        "The least that a region varies, as a share of the cells' contrast. More draws tighter.",
+        limits=(0.005, 0.5),
+        tune=(0.03, MIN_DEVIATION, 0.1, 0.15, 0.25),
+    )
+    patch: Literal[3, 5, 7] = setting(
+        3, "The side of the weighted patch (q). Larger ones suit noisier images.", rare=True
+    )
+
+
+def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
+    """Evolve a contour under local Gaussian costs of weighted patches."""
+    grid = Grid.of(plane)
+    start = find_start(grid, shared)
+    flat = (grid.pixels - start.background) / start.contrast
+    values, squares = patch_moments(
+        np.maximum(flat, 0) + np.float32(_PEDESTAL), settings.patch, 255 * start.contrast
+    )
+    model = LocalGaussians(
+        Window(values, squares, settings.window * grid.diameter), settings.spread, shared
+    )
+    return evolve(grid, start.inside, model.force, settings, shared)
+
+
+class LocalGaussians:
+    """The two regions' model, refined a little at each call of :meth:`force`."""
+
+    def __init__(self, window: Window, spread: float, shared: Shared) -> None:
+        self._window, self._floor, self._shared = window, spread**2, shared
+        self.bias = np.ones((1, 1), np.float32)
+        self.variances = np.array([0.25, self._floor], np.float32).reshape(2, 1, 1)
+
+    def force(self, inside: BoolArray) -> FloatArray:
+        """Refit the model to the regions, and return e₂ − e₁ (eqs. 12 and 22)."""
+        means = self.refit(*self._window.moments(inside))
+        force = self._window.force(gaussian_coefficients(means, self.variances))
+        force += log_odds(self._shared(cell_prior(force)))
+        return force
+
+    def refit(self, size: FloatArray, total: FloatArray, squares: FloatArray) -> FloatArray:
+        """Update v, b and Σ in turn from the windowed moments, and return the means b·v."""
+        weight = self.bias / self.variances
+        levels = self._shared(_ratio(weight * total, weight * self.bias * size))  # Eq. 20.
+        weight = levels / self.variances
+        self.bias = (weight * total).sum(0) / ((weight * levels * size).sum(0) + TINY)  # Eq. 19.
+        means = self.bias * levels
+        residuals = np.maximum(squares - 2 * means * total + means**2 * size, 0)
+        overall = self._shared(_ratio(residuals, size))
+        self.variances = (residuals + _FALLBACK * overall) / (size + _FALLBACK)  # Eq. 18.
+        self.variances += (
+            self._floor * np.maximum(1, _LOCAL * total[0] / (size[0] + _FALLBACK)) ** 2
+        )
+        return means
+
+
+def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:
+    """Divide each region's sums over the whole grid."""
+    return above.sum((1, 2), keepdims=True) / (below.sum((1, 2), keepdims=True) + TINY)
+
+
+LLBWIP = Method(
+    "llbwip",
+    "LLBWIP",
+    "Nuclei differ in brightness, or the light or the background is uneven.",
+    with_shared_statistics(llbwip),
+    LlbwipSettings,
+    cost=4,
+    reach=3,
+)

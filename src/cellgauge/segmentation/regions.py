@@ -1,0 +1,147 @@
+"""Statistics of the two regions, and the forces that follow from them.
+
+Every region model's force is a quadratic in intensity. Arrays of statistics have the cell first
+and the background second along their first axis. Intensities are in units of the cells' contrast.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellgauge.core.arrays import Array, BoolArray, FloatArray
+from cellgauge.imaging.binning import enlarge
+from cellgauge.imaging.kernels import vector_kernel
+from cellgauge.imaging.smoothing import gaussian
+
+#: Keeps a mean defined where its region is empty.
+TINY = 1e-9
+#: No region's standard deviation is less than this share of the contrast.
+MIN_DEVIATION = 0.06
+#: A rarer class would lose its edge pixels round after round, and small cells would vanish.
+MIN_PRIOR = 0.25
+#: A squared difference of one contrast costs this much, so one length weight suits every model.
+SQUARED_COST = 8.0
+
+
+@dataclass(frozen=True)
+class Window:
+    """A Gaussian window over an image and its square. Its results are smooth, so lie on blocks."""
+
+    values: FloatArray
+    squares: FloatArray
+    sigma: float
+
+    @property
+    def block(self) -> int:
+        """The side of a block in pixels."""
+        return max(1, int(self.sigma / 1.5))
+
+    def smooth(self, blocks: FloatArray) -> FloatArray:
+        """Convolve each plane of an array of blocks with the window."""
+        planes = blocks.reshape(-1, *blocks.shape[-2:])
+        smoothed = [gaussian(plane, self.sigma / self.block) for plane in planes]
+        return np.reshape(smoothed, blocks.shape)
+
+    def moments(self, inside: BoolArray) -> FloatArray:
+        """Return K*M, K*(M·I) and K*(M·I²), each with shape (2, block rows, block columns)."""
+        return self.smooth(block_moments(inside, self.values, self.squares, self.block))
+
+    def force(self, coefficients: FloatArray) -> FloatArray:
+        """Evaluate a quadratic in intensity whose three coefficients are given on the blocks."""
+        constant, linear, square = (
+            enlarge(field, self.block, self.values.shape) for field in coefficients
+        )
+        _add_quadratic(constant, linear, square, self.values, self.squares)
+        return constant
+
+
+def block_moments(
+    inside: BoolArray, values: FloatArray, squares: FloatArray, block: int
+) -> FloatArray:
+    """Sum 1, I and I² over each region's share of each block, per pixel of a whole block."""
+    sums = np.zeros((3, 2, *(-(-size // block) for size in inside.shape)), np.float32)
+    _sum_blocks(inside, values, squares, block, sums)
+    return sums / np.float32(block**2)
+
+
+def whole_moments(inside: BoolArray, values: FloatArray, squares: FloatArray) -> FloatArray:
+    """Return the three moments of each region over the whole grid, with shape (3, 2)."""
+    return block_moments(inside, values, squares, 32).sum(axis=(2, 3), dtype=np.float64)
+
+
+def fit_gaussians(moments: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return the regions' means and floored variances."""
+    size, total, squares = moments
+    means = total / (size + TINY)
+    return means, np.maximum(squares / (size + TINY) - means**2, 0) + MIN_DEVIATION**2
+
+
+def gaussian_coefficients(means: Array, variances: Array) -> FloatArray:
+    """Expand e₂ − e₁ in powers of I, for the costs e = ½·ln Σ + (I − μ)²/(2Σ)."""
+    costs = np.array(
+        [np.log(variances) + means**2 / variances, -2 * means / variances, 1 / variances]
+    )
+    return (costs[:, 1] - costs[:, 0]) / 2
+
+
+def gaussian_force(values: FloatArray, means: Array, variances: Array) -> FloatArray:
+    """Return e₂ − e₁ for Gaussian costs, with pixels darker than the background raised to it.
+
+    Otherwise the cells' wider Gaussian would also win the far dark tail.
+    """
+    constant, linear, square = gaussian_coefficients(means, variances).astype(np.float32)
+    raised = np.maximum(values, np.float32(means[1]))
+    return constant + raised * (linear + raised * square)
+
+
+def cell_prior(log_ratios: FloatArray, rounds: int = 8) -> float:
+    """Estimate the cells' share of a mixture by maximum likelihood, from ln(p₁/p₂) per pixel."""
+    stride = max(1, round((log_ratios.size / 5000) ** 0.5))
+    ratios = np.exp(np.clip(log_ratios[::stride, ::stride], -30, 30))
+    prior = 0.5
+    for _ in range(rounds):
+        posteriors = prior * ratios / (prior * ratios + (1 - prior))
+        prior = min(max(float(posteriors.mean()), MIN_PRIOR), 1 - MIN_PRIOR)
+    return prior
+
+
+def log_odds(prior: float) -> np.float32:
+    """Return ln P₁ − ln P₂, the priors' share of the force."""
+    return np.float32(np.log(prior / (1 - prior)))
+
+
+@vector_kernel
+def _sum_blocks(
+    inside: BoolArray, values: FloatArray, squares: FloatArray, block: int, sums: FloatArray
+) -> None:
+    height, width = inside.shape
+    lines = np.empty((3, width), np.float32)
+    for block_row in range(sums.shape[2]):
+        for region in range(2):
+            lines[:] = 0
+            for row in range(block_row * block, min((block_row + 1) * block, height)):
+                for column in range(width):
+                    member = np.float32(inside[row, column] != region)
+                    lines[0, column] += member
+                    lines[1, column] += member * values[row, column]
+                    lines[2, column] += member * squares[row, column]
+            for power in range(3):
+                totals = sums[power, region, block_row]
+                for offset in range(block):
+                    columns = lines[power, offset::block]
+                    for index in range(len(columns)):
+                        totals[index] += columns[index]
+
+
+@vector_kernel
+def _add_quadratic(
+    total: FloatArray,
+    linear: FloatArray,
+    square: FloatArray,
+    values: FloatArray,
+    squares: FloatArray,
+) -> None:
+    for row in range(total.shape[0]):
+        for column in range(total.shape[1]):
+            at = row, column
+            total[at] += linear[at] * values[at] + square[at] * squares[at]
