@@ -1,29 +1,144 @@
-"""From raw counts to a calibrated :class:`Plane`."""
+"""From raw counts to pixels between 0 and 1, unswayed by camera and stitching artefacts."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from cellgauge.core.arrays import Array, FloatArray
+from cellgauge.core.arrays import Array, BoolArray, FloatArray
 from cellgauge.imaging.diameter import estimate_diameter
+from cellgauge.imaging.padding import find_padding, has_data
 from cellgauge.imaging.plane import IntensityScale, Plane
+
+#: Statistics come from a grid of about this many pixels.
+_GRID_PIXELS = 20_000
+#: A pixel this many spans above the brightest 3×3 block is a hot pixel, not part of a cell.
+_HOT_SPANS = 1.5
+#: A pixel this many standard deviations below the darkest block is a dead one.
+_DEAD_DEVIATIONS = 8
+#: Moves values off the bins' edges, where float rounding would decide which way they fall.
+_NUDGE = 1 + 2e-6
 
 
 def calibrate(raw: Array, diameter: float | None = None, log: bool = False) -> Plane:
-    """Measure a 2D array's intensity scale, noise and cell diameter, and normalise it."""
-    finite = raw[np.isfinite(raw)]
-    scale = IntensityScale(float(finite.min()), float(finite.max()), float(np.median(finite[::7])))
+    """Normalise a 2D array, and measure its noise and, unless it is given, its cell diameter."""
+    plane = normalised_plane(raw, log)
+    return replace(plane, diameter=diameter or estimate_diameter(plane.pixels, plane.noise))
+
+
+def normalised_plane(raw: Array, log: bool = False) -> Plane:
+    """Return a 2D array on its own intensity scale, with the diameter still unknown (NaN)."""
+    raw = as_numbers(raw)
+    step = grid_step(raw)
+    grid = raw[::step, ::step]
+    padding = find_padding(grid)
+    measured = grid[has_data(grid, padding)]
+    background = float(np.quantile(measured, 0.2, method="lower")) if measured.size else 0.0
+    noise = background_noise(raw, padding)
+    filled = _fill_blanks(raw, padding, background)
+    dark, bright = _signal_range(filled, noise, measured)
+    span = (bright - dark) or 1.0
+    noise /= span
+    scale = IntensityScale(dark, bright, background, padding)
     if log:
-        scale = replace(scale, log_gain=100.0)
-    pixels = normalise(raw, scale)
-    noise = float(np.median(np.abs(np.diff(pixels[::8])))) / 0.954
-    return Plane(pixels, diameter or estimate_diameter(pixels, noise), noise, scale)
+        # Offsetting by the background's own spread keeps the logarithm from magnifying noise.
+        level = max(scale.normalised(background), 0.0)
+        gain = 1 / max(level + 3 * noise, 1e-3)
+        noise *= gain / (1 + gain * level) / math.log1p(gain)
+        scale = replace(scale, log_gain=gain)
+    return Plane(_rescale(filled, scale), math.nan, noise, scale)
 
 
 def normalise(raw: Array, scale: IntensityScale) -> FloatArray:
-    """Map raw counts onto 0 to 1."""
-    values = np.where(np.isfinite(raw), raw, scale.background).astype(np.float32, order="C")
-    values = np.clip((values - scale.dark) / ((scale.bright - scale.dark) or 1.0), 0, 1)
+    """Map a 2D array's raw counts onto a scale that was measured elsewhere."""
+    return _rescale(_fill_blanks(as_numbers(raw), scale.padding, scale.background), scale)
+
+
+def as_numbers(raw: Array) -> Array:
+    """Load an array in native byte order, in a type that NumPy computes with quickly."""
+    array = np.asarray(raw)
+    wider = {"bool": np.uint8, "float16": np.float32}.get(array.dtype.name)
+    return np.ascontiguousarray(array, dtype=wider or array.dtype.newbyteorder("="))
+
+
+def grid_step(raw: Array) -> int:
+    """Return the stride that thins a plane down to the grid on which statistics are taken."""
+    return max(1, round(math.sqrt(raw.size / _GRID_PIXELS)))
+
+
+def background_noise(raw: Array, padding: float | None = None) -> float:
+    """Estimate the noise's standard deviation from neighbouring pixels in the darker half."""
+    step = grid_step(raw)
+    left, right = raw[::step, :-1:step], raw[::step, 1::step]
+    usable = has_data(left, padding) & has_data(right, padding)
+    left, right = left[usable].astype(float), right[usable].astype(float)
+    if not left.size:
+        return 0.0
+    sums = left + right
+    jumps = np.sort(np.abs(left - right)[sums <= np.median(sums) + 1e-6 * np.ptp(sums)])
+    # A trimmed mean, since the median is 0 or 1 where the noise is under one count. The mean of
+    # the lowest 90% of |N(0, 2σ²)| is 0.93 σ.
+    return float(jumps[: math.ceil(0.9 * jumps.size)].mean()) / 0.93
+
+
+def block_extremes(raw: Array, reduce: np.ufunc) -> Array:
+    """Reduce each 3×3 block to its minimum or maximum, which no lone pixel or line can set."""
+    for _ in range(2):
+        if (rows := len(raw) // 3 * 3) > 0:
+            raw = reduce(reduce(raw[0:rows:3], raw[1:rows:3]), raw[2:rows:3])
+        raw = raw.T
+    return raw
+
+
+def _fill_blanks(raw: Array, padding: float | None, background: float) -> Array:
+    if padding is None and raw.dtype.kind != "f":
+        return raw
+    usable = has_data(raw, padding)
+    return raw if usable.all() else np.where(usable, raw, raw.dtype.type(background))
+
+
+def _signal_range(raw: Array, noise: float, grid_values: Array) -> tuple[float, float]:
+    """Return the lowest and highest value, leaving out hot, dead and burnt-out pixels."""
+    dark, bright = float(raw.min()), float(raw.max())
+    lows = block_extremes(raw, np.minimum)
+    floor, ceiling = float(block_extremes(raw, np.maximum).min()), float(lows.max())
+    if ceiling == bright > dark and noise > 0 and (lows == bright).mean() < 0.02:
+        unsaturated = float(lows[lows < bright].max())
+        ceiling = unsaturated if unsaturated - floor > 20 * noise else ceiling
+    if grid_values.size:  # Cells under three pixels across fill no block.
+        ceiling = max(ceiling, float(np.quantile(grid_values, 0.99, method="lower")))
+    if ceiling <= floor:
+        return dark, bright
+    margin = _DEAD_DEVIATIONS * noise
+    low_fence = floor - max(margin, 0.05 * (ceiling - floor))
+    high_fence = ceiling + max(margin, _HOT_SPANS * (ceiling - floor))
+    if dark < low_fence:
+        dark = float(raw[raw >= low_fence].min())
+    if bright > high_fence:
+        bright = float(raw[raw <= high_fence].max())
+    return dark, bright
+
+
+def _rescale(raw: Array, scale: IntensityScale) -> FloatArray:
+    precision = np.result_type(raw.dtype, np.float32)
+    pixels = np.subtract(raw, scale.dark, dtype=precision)
+    pixels *= _NUDGE / ((scale.bright - scale.dark) or 1.0)
+    if float(raw.min()) < scale.dark or float(raw.max()) > scale.bright:
+        _mend(pixels, (raw < scale.dark) | (raw > scale.bright))
+    pixels = np.clip(pixels, 0, 1, out=pixels).astype(np.float32, copy=False)
     if scale.log_gain:
-        values = np.log1p(scale.log_gain * values) / np.float32(np.log1p(scale.log_gain))
-    return values
+        pixels *= scale.log_gain
+        np.log1p(pixels, out=pixels)
+        pixels /= math.log1p(scale.log_gain) * _NUDGE
+    return pixels
+
+
+def _mend(pixels: FloatArray, faulty: BoolArray) -> None:
+    """Give each faulty pixel the median of its 3×3 neighbourhood."""
+    at = np.divmod(np.flatnonzero(faulty), pixels.shape[1])
+    # Reflecting keeps a faulty row or column at the border in the minority.
+    rows, columns = (
+        np.pad(np.arange(size), 1, mode="reflect")[index[:, None] + np.arange(3)]
+        for index, size in zip(at, pixels.shape, strict=True)
+    )
+    pixels[at] = np.median(pixels[rows[:, :, None], columns[:, None, :]], axis=(1, 2))

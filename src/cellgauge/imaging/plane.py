@@ -57,6 +57,8 @@ class Plane:
         How raw counts became ``pixels``.
     whole
         The plane that stands for the whole image, if this is a tile or a plane of a stack.
+    origin
+        The row and column of the first pixel in the whole plane, for grids that tiles must share.
     """
 
     pixels: FloatArray
@@ -64,6 +66,7 @@ class Plane:
     noise: float = 0.0
     scale: IntensityScale = field(default_factory=IntensityScale)
     whole: "Plane | None" = None
+    origin: tuple[int, int] = (0, 0)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: RLock = field(default_factory=RLock, init=False, repr=False)
 

@@ -2,8 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from cellgauge.imaging.plane import Plane
 
@@ -44,7 +47,24 @@ class StageCache:
         return result
 
 
+@dataclass(frozen=True)
+class Memo:
+    """A place in a :class:`StageCache`. Each stage extends the key with what it depends on."""
+
+    cache: StageCache
+    source: object
+    key: tuple[Hashable, ...] = ()
+
+    def then(self, *parts: Hashable) -> "Memo":
+        """Return the place of the next stage."""
+        return replace(self, key=(*self.key, parts))
+
+    def get(self, compute: Callable[[], T]) -> T:
+        """Return what is stored here, computing it if need be."""
+        return self.cache.get(self.source, self.key, compute)
+
+
 def _size(result: object) -> int:
     if isinstance(result, Plane):
         return _PLANE_OVERHEAD * result.pixels.nbytes
-    return int(getattr(result, "nbytes", 1000))
+    return result.nbytes if isinstance(result, np.ndarray) else 1000

@@ -13,7 +13,8 @@ S = TypeVar("S", bound=Stages)
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 1_000_000
-_KEYS = ("format", "version", "cellgauge", "method", "split", "settings")
+#: A tuned recipe adds its cross-validation under "tuning", which running it does not need.
+_KEYS = ("format", "version", "cellgauge", "method", "split", "settings", "tuning")
 
 
 def recipe_document(recipe: Stages) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def read_recipe(recipe_class: type[S], path: PathLike) -> S:
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for key, value in pairs:
-        if entries.setdefault(key, value) != value:
+        if entries.setdefault(key, value) is not value and entries[key] != value:
             raise InputError(f"It gives two values for {key!r}.")
     return entries
 

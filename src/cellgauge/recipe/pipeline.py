@@ -1,23 +1,39 @@
-"""Running the stages over an image."""
+"""Running the stages over an image: frame by frame, plane by plane and tile by tile."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import IntArray
-from cellgauge.core.image import Channel, Spacing, single_channel
-from cellgauge.imaging.calibration import calibrate
-from cellgauge.imaging.components import fill_own_holes, label, label_pieces
-from cellgauge.recipe.cache import StageCache
+from cellgauge.core.arrays import Array, Box, IntArray
+from cellgauge.core.image import Image
+from cellgauge.core.progress import checkpoint, span
+from cellgauge.imaging.components import label, label_pieces
+from cellgauge.recipe.cache import Memo
+from cellgauge.recipe.cleaning import clean, drop_objects
+from cellgauge.recipe.depth import join_planes
+from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
+from cellgauge.recipe.tiles import window_around
 from cellgauge.segmentation import METHODS
 from cellgauge.splitting import SPLITTERS
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """Labels, with the diameter (in pixels) that made them and their geometry."""
+    """Labels, with the diameter that made them and their geometry.
+
+    Attributes
+    ----------
+    labels
+        int32, numbered from 1 in each frame, with the image's axes less its channels.
+    diameter
+        In pixels; for a time series, the median over its frames.
+    axes, spacing, unit
+        As in :class:`~cellgauge.Image`.
+    """
 
     labels: IntArray
     diameter: float
@@ -26,25 +42,93 @@ class Segmentation:
     unit: str | None
 
 
-def segment_image(
-    stages: Stages,
-    source: Any,
-    axes: str | None,
-    spacing: Spacing | None,
-    channel: Channel | None,
-    cache: StageCache,
-) -> Segmentation:
-    """Segment one plane."""
-    image = single_channel(source, axes, spacing, channel)
-    common, method = stages.common, METHODS[stages.method]
-    plane = calibrate(np.asarray(image), common.diameter, common.log)
-    if common.diameter is None:
-        plane = calibrate(
-            np.asarray(image), method.estimate_diameter(plane.pixels, plane.noise), common.log
+def segment_image(stages: Stages, image: Image, memo: Memo, tile: int | None) -> Segmentation:
+    """Segment an image of one channel. Each frame of a time series stands alone."""
+    labels = np.zeros(image.shape, np.int32)
+    diameters = []
+    for time, frame in calibrated_frames(stages, image, memo):
+        cells = _segment_frame(stages, frame, z_step(image), tile)
+        diameters.append(frame.sample.diameter)
+        if cells.shape == labels.shape:
+            labels = cells
+        else:
+            labels[(*time, *frame.box)] = cells
+    diameter = float(np.median(diameters))
+    return Segmentation(labels, diameter, str(image.axes), image.spacing, image.unit)
+
+
+def segment_region(stages: Stages, image: Image, memo: Memo, region: Box) -> Segmentation:
+    """Segment one box of a YX image, as it would come out of the whole."""
+    frame = Frame.calibrate(image.data, stages, memo)
+    labels = np.zeros([side.stop - side.start for side in region], np.int32)
+    common = [
+        (max(side.start, held.start), min(side.stop, held.stop))
+        for side, held in zip(region, frame.box, strict=True)
+    ]
+    if all(start < stop for start, stop in common):
+        in_data, in_region = (
+            tuple(
+                slice(a - side.start, b - side.start)
+                for (a, b), side in zip(common, box, strict=True)
+            )
+            for box in (frame.box, region)
         )
-    area = common.smallest_area(plane.diameter)
-    found = method.run(plane, stages.method_settings)
-    objects = label(found, area, common.fill_holes) if found.dtype == bool else label_pieces(found)
-    cells = SPLITTERS[stages.split].run(objects, plane, stages.split_settings)
-    cells = label_pieces(fill_own_holes(cells) if common.fill_holes else cells, area)
-    return Segmentation(cells, plane.diameter, str(image.axes), image.spacing, image.unit)
+        window, inner = window_around(in_data, frame.margin, frame.data.shape)
+        cells = _segment_part(stages, frame, window)
+        if stages.common.drop_border:
+            drop_objects(cells, on_border=True)
+        labels[in_region] = cells[inner]
+    return Segmentation(labels, frame.sample.diameter, "YX", image.spacing, image.unit)
+
+
+def calibrated_frames(
+    stages: Stages, image: Image, memo: Memo
+) -> Iterator[tuple[tuple[int, ...], Frame]]:
+    """Yield each time point's index and frame, with progress mapped onto its share of the work."""
+    times = [(t,) for t in range(len(image))] if "T" in str(image.axes) else [()]
+    for done, time in enumerate(times):
+        with span(done / len(times), (done + 1) / len(times)):
+            checkpoint(0)
+            data = image.data[time] if time else image.data
+            yield time, Frame.calibrate(data, stages, memo.then(*time))
+
+
+def z_step(image: Image) -> float:
+    """Return the distance between planes in pixels; 1 where the spacing is unknown."""
+    return image.spacing[0] / image.spacing[-1] if image.spacing and "Z" in str(image.axes) else 1.0
+
+
+def _segment_frame(stages: Stages, frame: Frame, step: float, tile: int | None) -> IntArray:
+    common, diameter = stages.common, frame.sample.diameter
+    labels, was_tiled = frame.label_planes(partial(_segment_part, stages, frame), tile)
+    if labels.ndim == 3:
+        join_planes(labels, diameter, step)
+    if was_tiled or labels.ndim == 3 or common.drop_border:
+        drop_objects(labels, common.smallest_area(diameter), common.drop_border)
+    return labels
+
+
+def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntArray:
+    """Segment, split and clean one plane or tile, reusing the stages that are cached."""
+    common, method, splitter = stages.common, METHODS[stages.method], SPLITTERS[stages.split]
+    plane, memo = frame.plane(index)
+    min_area = common.smallest_area(plane.diameter)
+
+    def find() -> Array:
+        with span(0.1, 0.7):
+            checkpoint(0)
+            return method.run(plane, stages.method_settings)
+
+    def split() -> IntArray:
+        is_mask = found.dtype == bool
+        objects = (
+            label(found, min_area, common.fill_holes) if is_mask else label_pieces(found, min_area)
+        )
+        with span(0.7, 0.95):
+            checkpoint(0)
+            return splitter.run(objects, plane, stages.split_settings)
+
+    memo = memo.then(stages.method, stages.method_settings)
+    found = memo.get(find)
+    cells = memo.then(min_area, common.fill_holes, stages.split, stages.split_settings).get(split)
+    return clean(cells, common, plane.diameter, common.fill_holes and found.dtype != bool)

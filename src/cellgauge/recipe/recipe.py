@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from cellgauge.core.arrays import IntArray
+import numpy as np
+
+from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.atomic import PathLike
-from cellgauge.core.image import Channel, Spacing
+from cellgauge.core.errors import InputError
+from cellgauge.core.image import Channel, Spacing, single_channel
 from cellgauge.core.progress import Cancel, Progress, monitored
-from cellgauge.recipe.cache import StageCache
+from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.files import read_recipe, write_recipe
-from cellgauge.recipe.pipeline import Segmentation, segment_image
+from cellgauge.recipe.pipeline import Segmentation, segment_image, segment_region
 from cellgauge.recipe.stages import Stages
 
 
@@ -43,14 +46,34 @@ class Recipe(Stages):
         axes: str | None = None,
         spacing: Spacing | None = None,
         channel: Channel | None = None,
+        region: Box | None = None,
+        tile: int | None = None,
         cache: StageCache | None = None,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
     ) -> Segmentation:
         """Segment an image, and return the labels with the diameter and geometry behind them.
 
-        With a ``cache``, stages that an earlier run on the same image shares are not redone.
+        Parameters
+        ----------
+        region : pair of slices, optional
+            Segment only this box of a 2D image, on the calibration of the whole.
+        tile : int, optional
+            Work in tiles of this side. By default only planes over 20 Mpx are tiled.
+        cache : StageCache, optional
+            Stages that an earlier run on the same image shares are not redone.
+
         See :func:`cellgauge.segment` for the other arguments.
         """
+        geometry = (axes, None if spacing is None else tuple(np.ravel(spacing)), channel)
+        memo = Memo(cache or StageCache(0), image).then(*geometry)
         with monitored(progress, cancel):
-            return segment_image(self, image, axes, spacing, channel, cache or StageCache(0))
+            resolved = memo.get(lambda: single_channel(image, axes, spacing, channel))
+            if region is None:
+                return segment_image(self, resolved, memo, tile)
+            if resolved.ndim > 2:
+                raise InputError("A region can be segmented only in an image of one plane.")
+            box = tuple(
+                slice(*side.indices(n)) for side, n in zip(region, resolved.shape, strict=True)
+            )
+            return segment_region(self, resolved, memo, box)

@@ -54,18 +54,22 @@ def plane_in_view(viewer: ViewerModel, layer: Layer) -> Any:
     return full_data(layer)[index] if index else full_data(layer)
 
 
-def leading_axes(layer: Layer) -> str:
-    """Name the axes before a layer's last two with T, Z or C, and ``?`` where nothing says."""
+def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
+    """Name the axes before a layer's last two with T, Z or C, and ``?`` where nothing says.
+
+    With ``guess_channels``, an image's last short axis that has no name holds its channels.
+    """
     stated = layer.data.axes if isinstance(layer.data, ArrayValue) else None  # type: ignore[attr-defined]
     stated = stated or layer.metadata.get(REFERENCE_KEY, {}).get("axes")
     count = layer.ndim - 2
     if stated and stated[count : count + 2] == "YX":
         return str(stated[:count])
     letters = "".join(_AXIS_LETTERS.get(str(name).lower(), "?") for name in layer.axis_labels[:-2])
-    is_short = full_data(layer).shape[0] <= MAX_UNNAMED_CHANNELS
-    if letters == "?" and is_short and not isinstance(layer, Labels) and not layer.rgb:
-        return "C"
-    return letters
+    if isinstance(layer, Labels) or layer.rgb or "C" in letters or not guess_channels:
+        return letters
+    sizes = full_data(layer).shape
+    short = [i for i, axis in enumerate(letters) if axis == "?" and sizes[i] <= MAX_UNNAMED_CHANNELS]
+    return letters[: short[-1]] + "C" + letters[short[-1] + 1 :] if short else letters
 
 
 def image_of(layer: Layer) -> Image:

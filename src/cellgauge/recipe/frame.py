@@ -1,0 +1,112 @@
+"""One time point of one channel, calibrated once for all its planes and tiles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cellgauge.core.arrays import Box, IntArray
+from cellgauge.core.progress import span
+from cellgauge.imaging.calibration import as_numbers, grid_step, normalise, normalised_plane
+from cellgauge.imaging.padding import data_box, find_padding
+from cellgauge.imaging.plane import Plane
+from cellgauge.recipe.cache import Memo
+from cellgauge.recipe.sampling import representative_mosaic
+from cellgauge.recipe.stages import Stages
+from cellgauge.recipe.tiles import TILE_SIDE, label_in_tiles
+from cellgauge.segmentation import METHODS
+
+#: Larger planes go in tiles.
+MAX_UNTILED_PIXELS = 20_000_000
+#: A tile's margin, in diameters beyond the method's reach, which lets it see most clumps whole.
+_CLUMP_MARGIN = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """YX or ZYX data with its calibration.
+
+    Attributes
+    ----------
+    data
+        The raw counts inside ``box``; lazy if the source is large or deep.
+    box
+        Where the data lies in the frame, once padding along the sides is left out.
+    sample
+        The calibrated plane that stands for all the data.
+    """
+
+    data: Any
+    box: Box
+    sample: Plane
+    is_own_sample: bool
+    margin: float
+    memo: Memo
+
+    @classmethod
+    def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> "Frame":
+        """Measure the intensity scale, the noise and, unless the recipe has one, the diameter."""
+        common, method = stages.common, METHODS[stages.method]
+        box = tuple(slice(0, size) for size in data.shape)
+        is_own_sample = len(box) == 2 and data.shape[0] * data.shape[1] <= MAX_UNTILED_PIXELS
+        if is_own_sample:
+            data = memo.then("pixels").get(lambda: as_numbers(data))
+            step = grid_step(data)
+            box = memo.then("box").get(lambda: data_box(data, find_padding(data[::step, ::step])))
+            data = raw_sample = data[box]
+        else:
+            with span(0, 0):
+                raw_sample = memo.then("mosaic").get(lambda: representative_mosaic(data))
+
+        def normalised(log: bool) -> Plane:
+            return memo.then("normalised", log).get(lambda: normalised_plane(raw_sample, log))
+
+        def estimate() -> float:
+            linear = normalised(False) if common.log else plane
+            return float(method.estimate_diameter(linear.pixels, linear.noise))
+
+        plane = normalised(common.log)
+        diameter = common.diameter or memo.then(method.estimate_diameter).get(estimate)
+        calibrated = memo.then("calibrated", common.log, diameter)
+        sample = calibrated.get(lambda: replace(plane, diameter=diameter))
+        margin = (method.reach + _CLUMP_MARGIN) * diameter
+        return cls(data, box, sample, is_own_sample, margin, calibrated)
+
+    def plane(self, index: tuple[Any, ...]) -> tuple[Plane, Memo]:
+        """Return a part of one plane, given as (z,) rows, columns, and its place in the cache."""
+        *depth, rows, columns = index
+        bounds = (rows.start, rows.stop, columns.start, columns.stop)
+        if self.is_own_sample and bounds == (0, self.data.shape[0], 0, self.data.shape[1]):
+            return self.sample, self.memo
+        memo, sample = self.memo.then(*depth, *bounds), self.sample
+
+        def prepare() -> Plane:
+            pixels = normalise(self.data[index], sample.scale)
+            return replace(sample, pixels=pixels, whole=sample, origin=(rows.start, columns.start))
+
+        return memo.get(prepare), memo
+
+    def label_planes(
+        self, label_part: Callable[[tuple[Any, ...]], IntArray], tile: int | None
+    ) -> tuple[IntArray, bool]:
+        """Label each plane on its own, in tiles if it is large; also say whether it was."""
+        *depth, height, width = self.data.shape
+        whole = (slice(0, height), slice(0, width))
+        is_tiled = max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS
+        if not depth and not is_tiled:
+            return label_part(whole), False
+        labels = np.zeros(self.data.shape, np.int32)
+        planes = list(np.ndindex(*depth))
+        for done, z in enumerate(planes):
+            with span(done / len(planes), (done + 1) / len(planes)):
+                if is_tiled:
+                    label_in_tiles(
+                        lambda window, z=z: label_part((*z, *window)),  # type: ignore[misc]
+                        labels[z],
+                        self.margin,
+                        tile or TILE_SIDE,
+                    )
+                else:
+                    labels[z] = label_part((*z, *whole))
+        return labels, is_tiled

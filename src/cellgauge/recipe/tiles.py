@@ -1,0 +1,99 @@
+"""Labelling a large plane in overlapping tiles, without seams."""
+
+import math
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+import scipy
+
+from cellgauge.core.arrays import Box, IntArray, grow_box
+from cellgauge.core.progress import steps
+from cellgauge.imaging.threads import parallel_map, worker_count
+
+TILE_SIDE = 2048
+#: Tiles start on multiples of this, so that methods' coarse grids line up between them.
+_ALIGNMENT = 64
+#: Bounds the memory on machines with many cores; the rest of the cores work inside each tile.
+_MAX_TILES_AT_ONCE = 4
+
+
+def window_around(core: Box, margin: float, shape: tuple[int, ...]) -> tuple[Box, Box]:
+    """Return the aligned window that gives a box this margin, and the box's place within it."""
+    window = tuple(
+        slice(side.start // _ALIGNMENT * _ALIGNMENT, side.stop)
+        for side in grow_box(core, math.ceil(margin), shape)
+    )
+    return window, _within(core, window)
+
+
+def label_in_tiles(
+    label_window: Callable[[Box], IntArray], out: IntArray, margin: float, side: int = TILE_SIDE
+) -> None:
+    """Fill ``out`` with ids from 1, calling ``label_window`` on one overlapping window at a time.
+
+    Each tile writes only its core. Objects on the two sides of a seam then become one where both
+    tiles saw the same object along it, so even one far larger than the margin stays whole.
+    """
+    side = max(side, 2 * math.ceil(margin))
+    cores = list(
+        product(*([slice(at, min(at + side, n)) for at in range(0, n, side)] for n in out.shape))
+    )
+
+    def label_with_rim(core: Box) -> IntArray:
+        window, _ = window_around(core, margin, out.shape)
+        return label_window(window)[_within(grow_box(core, 1, out.shape), window)]
+
+    count = 0
+    seams: dict[tuple[int, int, int], list[IntArray]] = {}
+    at_once = min(worker_count(), _MAX_TILES_AT_ONCE)
+    for batch in steps([cores[i : i + at_once] for i in range(0, len(cores), at_once)]):
+        for core, local in zip(batch, parallel_map(label_with_rim, batch), strict=True):
+            ids = np.where(local > 0, local + count, 0)
+            count += int(local.max())
+            inner = _within(core, grow_box(core, 1, out.shape))
+            out[core] = ids[inner]
+            _record_seams(seams, ids, core, inner, out.shape)
+    joined = _join_across(list(seams.values()), count)
+    for core in cores:
+        out[core] = joined[out[core]]
+
+
+def _within(box: Box, outer: Box) -> Box:
+    return tuple(
+        slice(side.start - around.start, side.stop - around.start)
+        for side, around in zip(box, outer, strict=True)
+    )
+
+
+def _record_seams(
+    seams: dict[tuple[int, int, int], list[IntArray]],
+    ids: IntArray,
+    core: Box,
+    inner: Box,
+    shape: tuple[int, ...],
+) -> None:
+    """File a tile's view of the two lines of pixels that flank each of its seams."""
+    for axis, along in ((0, 1), (1, 0)):
+        lines = np.moveaxis(ids, axis, 0)[:, inner[along]]
+        for position, flanks in ((core[axis].start, lines[:2]), (core[axis].stop, lines[-2:])):
+            if 0 < position < shape[axis]:
+                seams.setdefault((axis, position, core[along].start), []).append(flanks.flatten())
+
+
+def _join_across(seams: list[list[IntArray]], count: int) -> IntArray:
+    """Return the table from the tiles' ids to joined ids."""
+    links = [np.zeros((2, 0), np.int32)]
+    for first, second in seams:
+        pairs, shared = np.unique([first, second], axis=1, return_counts=True)
+        sizes = [
+            np.bincount(side, shared)[side] for side in np.unique_inverse(pairs).inverse_indices
+        ]
+        links.append(pairs[:, (pairs > 0).all(axis=0) & (2 * shared > np.minimum(*sizes))])
+    return joined_ids(np.hstack(links), count)
+
+
+def joined_ids(links: IntArray, count: int) -> IntArray:
+    """Return a table over ids 0 to ``count`` that gives the two ends of each link the same id."""
+    graph = scipy.sparse.coo_array((np.ones(links.shape[1]), tuple(links)), (count + 1,) * 2)
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int32)

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+import cellgauge as cg
+from cellgauge.segmentation import METHODS
+
+VERSION_1 = """{
+  "format": "cellgauge recipe", "version": 1, "cellgauge": "0.1.0",
+  "method": "kmeans", "split": "none",
+  "settings": {"diameter": 31.5, "edge": -0.05, "min_area": 201, "fill_holes": false,
+               "drop_border": true, "log": true, "method.k": 3}
+}"""
+EXPECTED = {
+    "diameter": 31.5,
+    "edge": -0.05,
+    "min_area": 201,
+    "fill_holes": False,
+    "drop_border": True,
+    "log": True,
+    "k": 3,
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_recipe_spells_out_every_setting_and_loads_equal(method, tmp_path):
+    recipe = cg.Recipe.create(method, diameter=20)
+    recipe.save(tmp_path / "r.json")
+    assert json.loads((tmp_path / "r.json").read_text())["settings"].keys() == recipe.specs.keys()
+    assert cg.Recipe.load(tmp_path / "r.json") == recipe
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_version_1_loads_even_as_windows_saves_it(encoding, tmp_path):
+    (tmp_path / "r.json").write_text(VERSION_1, encoding, newline="\r\n")
+    assert cg.Recipe.load(tmp_path / "r.json") == cg.Recipe.create("kmeans", "none", **EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (VERSION_1[:150], "not valid JSON at line 4"),
+        (VERSION_1.replace("diameter", "diamter"), "did you mean 'diameter'"),
+        (VERSION_1.replace('"settings"', '"setings"'), "did you mean 'settings'"),
+        (VERSION_1.replace('"kmeans"', '"k_means"'), "did you mean 'kmeans'"),
+        (VERSION_1.replace('"version": 1', '"version": 2'), "newer cellgauge"),
+        (VERSION_1.replace('"edge"', '"log"'), "two values for 'log'"),
+        (VERSION_1.replace("31.5", "NaN"), "diameter must be a number from 2"),
+        (VERSION_1.replace("201", "20.5"), "min_area must be a whole number"),
+        ("[" * 100_000, "not JSON"),
+        ("[]", "not a cellgauge recipe"),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_a_bad_file_gets_one_line_with_its_cause(text, cause, tmp_path):
+    (tmp_path / "r.json").write_text(text)
+    with pytest.raises(cg.InputError, match=f"^Cannot read the recipe r.json: .*{cause}.*$"):
+        cg.Recipe.load(tmp_path / "r.json")
+
+
+def test_settings_are_read_as_users_type_them():
+    typed = cg.Recipe.create("KMeans", **{"method.k": "3", "fill-holes": "No", "diameter": "auto"})
+    assert typed == cg.Recipe.create("kmeans", k=3, fill_holes=False)
