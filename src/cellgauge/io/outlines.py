@@ -9,6 +9,7 @@ import numpy as np
 
 from cellgauge.core.arrays import Array, IntArray, format_shape
 from cellgauge.core.errors import InputError
+from cellgauge.core.image import MAX_UNNAMED_CHANNELS
 from cellgauge.core.limits import check_size
 from cellgauge.core.progress import steps
 from cellgauge.core.reference import Reference
@@ -17,7 +18,6 @@ from cellgauge.io.facts import Facts
 
 #: Far past any image, and small enough for exact arithmetic.
 _MAX_COORDINATE = 1e9
-_MAX_UNNAMED_CHANNELS = 4
 
 
 @dataclass(frozen=True)
@@ -168,13 +168,13 @@ def _label_geometry(
 def _guess_axes(outlines: Sequence[Outline], shape: tuple[int, ...]) -> str:
     """Name an image's axes from the planes on which it was outlined."""
     used = "".join(_used_axes(outlines))
-    if len(shape) > 2 and shape[-1] <= _MAX_UNNAMED_CHANNELS:
+    if len(shape) > 2 and shape[-1] <= MAX_UNNAMED_CHANNELS:
         return _guess_axes(outlines, shape[:-1]).replace("C", "Z") + "C"
     if len(shape) == 3:
         is_placed = any(each.depth is not None for each in outlines)
-        return (used[:1] or ("Z" if is_placed and shape[0] > _MAX_UNNAMED_CHANNELS else "C")) + "YX"
+        return (used[:1] or ("Z" if is_placed and shape[0] > MAX_UNNAMED_CHANNELS else "C")) + "YX"
     if len(shape) == 4:
-        has_channels = len(used) < 2 and shape[1] <= _MAX_UNNAMED_CHANNELS
+        has_channels = len(used) < 2 and shape[1] <= MAX_UNNAMED_CHANNELS
         return f"{used or 'Z'}CYX" if has_channels else "TZYX"
     return "TZCYX"[-len(shape) :]
 

@@ -16,7 +16,7 @@ from cellgauge.core.limits import check_size
 from cellgauge.core.reference import Reference
 from cellgauge.imaging.threads import worker_count
 from cellgauge.io.facts import facts_text
-from cellgauge.io.reading import DAMAGED
+from cellgauge.io.reading import DAMAGED, reading
 from cellgauge.io.stored import Stored
 from cellgauge.io.units import MICROMETRE, PixelSize, pixel_size, size_from_density
 
@@ -77,6 +77,12 @@ def write_tiff(file: Path, labels: Reference, software: str = "cellgauge") -> No
         extratags=[(FACTS_TAG, "s", 0, facts_text(labels), True)],
         **_geometry_tags(labels),
     )
+
+
+def written_by(file: Path) -> str:
+    """Return the name of the program that wrote a TIFF file, if it gave one."""
+    with reading(file), open_tiff(file) as tiff:
+        return str(tiff.pages.first.software)
 
 
 def _geometry_tags(labels: Reference) -> dict[str, Any]:

@@ -1,23 +1,27 @@
 """Running one job over many files, on this machine's threads or on a cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from threading import Event
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import checkpoint, monitored
 from cellgauge.imaging.threads import worker_budget, worker_count
+from cellgauge.io.images import count_pixels
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 #: Jobs queued per worker: enough that one slow file stalls nobody, few enough for flat memory.
 _QUEUED = 8
+#: The pixels in work at one time: a slide, or over a hundred ordinary fields.
+_PIXELS_AT_ONCE = 400_000_000
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
 
@@ -44,7 +48,7 @@ def run_jobs(
     workers: int | None = None,
     at_once: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[R | Failure]:
+) -> Generator[R | Failure]:
     """Yield each item's result in order, or a :class:`Failure` if its job raised an error.
 
     Progress and cancelling follow the caller's :func:`~cellgauge.core.progress.monitored`.
@@ -75,6 +79,14 @@ def run_jobs(
                 queue.append(submit(items[done + len(queue)]))
             result = _wait(queue.popleft(), done / len(items))
             yield Failure(name(item), result.reason) if isinstance(result, _Error) else result
+
+
+def fitting_at_once(images: Iterable[Path]) -> int:
+    """Return how many images to work on together, judged by the header of the largest file."""
+    for path in sorted(filter(Path.exists, images), key=lambda path: -path.stat().st_size):
+        with suppress(InputError):
+            return max(1, _PIXELS_AT_ONCE // max(count_pixels(path), 1))
+    return 1
 
 
 @dataclass(frozen=True)

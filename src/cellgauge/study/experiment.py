@@ -1,0 +1,213 @@
+"""Running a recipe over the files of an experiment."""
+
+import json
+import os
+import platform
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+
+from cellgauge import __version__
+from cellgauge.core.atomic import PathLike, atomic_path
+from cellgauge.core.errors import InputError
+from cellgauge.core.image import Channel, Spacing
+from cellgauge.core.progress import Cancel, Progress, monitored
+from cellgauge.io.pairing import RECORDS_FOLDER, Found, find_images
+from cellgauge.io.tables import Table
+from cellgauge.recipe.recipe import Recipe
+from cellgauge.study.batch import Failure, fitting_at_once, run_jobs
+from cellgauge.study.contact_sheet import ContactSheet
+from cellgauge.study.experiment_job import SegmentJob, Task
+from cellgauge.study.experiment_records import Record, load_record, record_path, stamp
+
+_LIBRARIES = ("numpy", "scipy", "numba", "scikit-image", "tifffile")
+_SUMMARY_COLUMNS = ("image", "mask", "cells", "diameter", "corrected", "error")
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a run went.
+
+    Attributes
+    ----------
+    output
+        The folder that it wrote.
+    segmented, kept
+        How many images it did, and how many an earlier run had done.
+    cells
+        The cells in all of those.
+    failures
+        The files that could not be done.
+    """
+
+    output: Path
+    segmented: int
+    kept: int
+    cells: int
+    failures: tuple[Failure, ...]
+
+    def __str__(self) -> str:
+        images = self.segmented + self.kept
+        parts = [f"Found {self.cells:,} cells in {images:,} image{'s' * (images != 1)}"]
+        parts += [f"{self.kept:,} kept from an earlier run"] * bool(self.kept)
+        parts += [f"{len(self.failures):,} failed"] * bool(self.failures)
+        return f"{'; '.join(parts)}. The results are in {self.output}."
+
+
+def segment_files(
+    recipe: Recipe,
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    pattern: str | None = None,
+    channel: Channel | None = None,
+    axes: str | None = None,
+    spacing: Spacing | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    cancel: Cancel | None = None,
+) -> Run:
+    """Segment image files, and save a mask for each with tables and a contact sheet.
+
+    A second run does only what is missing or has changed. A bad file is named in the result's
+    ``failures`` while the rest finish. No mask replaces a file that this call did not make.
+
+    Parameters
+    ----------
+    recipe
+        What to run.
+    inputs
+        Files, and folders to search at every depth.
+    output
+        The folder for the results, whose subfolders mirror the inputs'.
+    pattern
+        Take only files named like this, such as ``"*_ch1.tif"``.
+    channel, axes, spacing, progress, cancel
+        As in :func:`cellgauge.segment`.
+    workers
+        The cores to use; all by default.
+    scheduler
+        The address of a dask.distributed cluster that sees the same files.
+    """
+    sources = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    folder = Path(output).resolve()
+    tasks = _plan(sources, folder, pattern)
+    job = SegmentJob(recipe, folder, channel, axes, spacing)
+    results = run_jobs(
+        job,
+        tasks,
+        name=lambda task: task.name,
+        workers=workers,
+        at_once=None if scheduler else fitting_at_once(task.source for task in tasks),
+        scheduler=scheduler,
+    )
+    started, failures, sheet = time.time(), [], ContactSheet(folder)
+    counts: Counter[str] = Counter()
+    with (
+        monitored(progress, cancel),
+        closing(results),
+        Table(("image", "label")) as cells,
+        Table(_SUMMARY_COLUMNS) as images,
+    ):
+        for result in results:
+            if isinstance(result, Failure):
+                failures.append(result)
+                images.add_row({"image": result.name, "error": result.reason})
+            else:
+                counts["kept" if result.was_kept else "segmented"] += 1
+                counts["cells"] += _report(result.record, cells, images, sheet)
+        if counts:
+            for record in _earlier_records(job, tasks):
+                _report(record, cells, images, sheet)
+            cells.save(folder / "measurements.csv")
+            images.save(folder / "summary.csv")
+            sheet.finish()
+            _save_provenance(job)
+    _remove_drafts(folder, before=started)
+    return Run(Path(output), counts["segmented"], counts["kept"], counts["cells"], tuple(failures))
+
+
+def _plan(sources: Sequence[PathLike], output: Path, pattern: str | None) -> list[Task]:
+    """Name each image's mask, and refuse a run that would write among or over its inputs."""
+    if output.exists() and not output.is_dir():
+        raise InputError(f"The output {output} is a file; give a folder.")
+    if output.exists() and any(Path(s).is_dir() and output.samefile(s) for s in sources):
+        raise InputError(f"The output {output} is an input too; choose another folder.")
+    images = find_images(sources, pattern)
+    tasks = [
+        Task(image.name, image.path.resolve(), mask)
+        for image, mask in zip(images, _mask_names(images), strict=True)
+    ]
+    inputs = {task.source for task in tasks}
+    for task in tasks:
+        if (mask := output / task.mask) in inputs:
+            raise InputError(f"A mask would replace the input {mask}; choose another folder.")
+    return tasks
+
+
+def _mask_names(images: Sequence[Found]) -> list[str]:
+    """Give ``<stem>.tif``, or ``<name>.tif`` where ``a.png`` and ``a.tif`` would share that."""
+    plain = [str(PurePosixPath(image.name).with_suffix(".tif")) for image in images]
+    uses = Counter(plain)
+    return [
+        mask if uses[mask] == 1 or mask == image.name else f"{image.name}.tif"
+        for image, mask in zip(images, plain, strict=True)
+    ]
+
+
+def _report(record: Record, cells: Table, images: Table, sheet: ContactSheet) -> int:
+    count = len(record.cells["label"])
+    row = record.image, record.mask, count, round(record.diameter, 2), record.is_corrected, None
+    cells.add(record.cells, image=record.image)
+    images.add_row(dict(zip(_SUMMARY_COLUMNS, row, strict=True)))
+    sheet.add(record.image, count, record.thumbnail)
+    return count
+
+
+def _earlier_records(job: SegmentJob, tasks: Sequence[Task]) -> Iterator[Record]:
+    """Yield what other runs of these settings left here, so that the tables cover the folder."""
+    ours, settings = {record_path(job.output, task.mask) for task in tasks}, job.settings
+    for path in sorted(set((job.output / RECORDS_FOLDER).glob("[!.]*.json")) - ours):
+        record = load_record(path)
+        if record and (record.settings, record.mask_stamp) == (
+            settings,
+            stamp(job.output / record.mask),
+        ):
+            yield record
+
+
+def _save_provenance(job: SegmentJob) -> None:
+    versions = {"cellgauge": __version__, "python": platform.python_version()}
+    versions |= {library: version(library) for library in _LIBRARIES}
+    document = {"format": "cellgauge run", "version": 1, **job.geometry, "versions": versions}
+    with atomic_path(job.output / "versions.json") as draft:
+        draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+    path = job.output / "recipe.json"
+    if not holds_recipe(path, job.recipe):
+        job.recipe.save(path)
+
+
+def holds_recipe(path: Path, recipe: Recipe) -> bool:
+    """Tell whether a file already gives this recipe; it may be the very file that a run read."""
+    with suppress(InputError):
+        saved = Recipe.load(path)
+        return (saved.method, saved.split, saved.settings) == (
+            recipe.method,
+            recipe.split,
+            recipe.settings,
+        )
+    return False
+
+
+def _remove_drafts(output: Path, before: float) -> None:
+    """Clear away what a killed run was writing, but not the work of one that is still going."""
+    records = output / RECORDS_FOLDER
+    for draft in {*records.glob("*.draft"), *records.glob(".*"), *output.glob(".cellgauge-*")}:
+        with suppress(OSError):
+            if draft.stat().st_mtime < before:
+                draft.unlink()
