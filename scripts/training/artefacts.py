@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.smoothing import gaussian
-from cellgauge.network.resampling import resample
 from scripts.training.targets import depth
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import vector_kernel
+from cellgauge.imaging.resampling import resample
 from cellgauge.network.convolution import Features
-from cellgauge.network.resampling import resample
 
 #: Brightness is logarithmic above this fraction of the range, so dim nuclei show beside bright.
 _KNEE = 0.03

@@ -9,13 +9,14 @@ import numpy as np
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
+from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.threads import parallel_map
 from cellgauge.network.inputs import Levels, network_inputs
-from cellgauge.network.resampling import resample
-from cellgauge.network.unet import DEPTH, DIAMETER, LOG_SIZE, SEAM, STRIDE, run_network
+from cellgauge.network.unet import DEPTH, DIAMETER, SEAM, STRIDE, run_network
 
 #: Enlarging more than twice would cost time and show the network nothing new.
 FINEST_STEP = 0.5
+_SEAM_WEIGHT = 0.5
 #: The network's memory is bounded by running it on windows, each with a margin of context.
 _WINDOW, _MARGIN = 80 * STRIDE, 4 * STRIDE
 
@@ -44,18 +45,23 @@ class Maps(NamedTuple):
     ----------
     foreground
         The log odds that a pixel lies in a nucleus.
+    coarse_foreground
+        Their mean over 2×2 pixels.
     depth
-        The logit of the distance from the nucleus's edge, as a fraction of the greatest.
+        The distance from the nucleus's edge, as a fraction of the greatest in that nucleus.
     seam
-        The log odds that two nuclei meet here.
-    log_size
-        The logarithm of the nucleus's diameter over the one that the network expects.
+        The probability that two nuclei meet here.
     """
 
     foreground: FloatArray
+    coarse_foreground: FloatArray
     depth: FloatArray
     seam: FloatArray
-    log_size: FloatArray
+
+    @property
+    def relief(self) -> FloatArray:
+        """A landscape with a hill of height 1 for each nucleus, and trenches along the seams."""
+        return self.depth - _SEAM_WEIGHT * self.seam
 
 
 def predict(plane: Plane) -> Maps:
@@ -86,6 +92,7 @@ def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
         _unpack(outputs, *shift, top // 2, bottom // 2, left // 2, right // 2, fine, coarse)
 
     parallel_map(run_window, product(range(0, rows, _WINDOW), range(0, columns, _WINDOW)))
+    coarse[1:] = 0.5 + 0.5 * np.tanh(0.5 * coarse[1:])  # The logistic function.
     return Maps(fine, *coarse)
 
 
@@ -112,8 +119,9 @@ def _unpack(
     for row in range(top, bottom):
         line = outputs[row + down, left + across :]
         upper, lower = fine[2 * row, 2 * left :], fine[2 * row + 1, 2 * left :]
-        depth, seam, size = coarse[0, row, left:], coarse[1, row, left:], coarse[2, row, left:]
+        mean, depth, seam = coarse[0, row, left:], coarse[1, row, left:], coarse[2, row, left:]
         for at in range(right - left):
             upper[2 * at], upper[2 * at + 1] = line[at, 0], line[at, 1]
             lower[2 * at], lower[2 * at + 1] = line[at, 2], line[at, 3]
-            depth[at], seam[at], size[at] = line[at, DEPTH], line[at, SEAM], line[at, LOG_SIZE]
+            mean[at] = (line[at, 0] + line[at, 1] + line[at, 2] + line[at, 3]) / np.float32(4)
+            depth[at], seam[at] = line[at, DEPTH], line[at, SEAM]

@@ -5,7 +5,7 @@ from cellgauge.core.settings import Settings
 from cellgauge.imaging.components import label
 from cellgauge.imaging.plane import Plane
 from cellgauge.network.prediction import foreground
-from cellgauge.network.scale import measure_diameter
+from cellgauge.segmentation.auto_scale import measure_diameter
 from cellgauge.segmentation.method import Method
 
 

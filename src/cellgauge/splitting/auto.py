@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.arrays import IntArray
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.plane import Plane
 from cellgauge.network.prediction import Grid, predict
@@ -15,7 +15,6 @@ from cellgauge.splitting.splitter import Splitter
 
 #: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
 _PROMINENCE = 0.4
-_SEAM_WEIGHT = 0.5
 #: No piece is cut off that is narrower than this many diameters.
 _SMALLEST_PIECE = 0.37
 #: Below this share of the objects, the network does not see what the mask shows.
@@ -43,15 +42,14 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
         for start, count, size in zip(grid.corner, maps.depth.shape, objects.shape, strict=True)
     )
     owners = objects[rows].take(columns, axis=1)
-    seen = maps.foreground[::2, ::2][owners > 0] > 0
+    seen = maps.coarse_foreground[owners > 0] > 0
     if seen.sum() < _LEAST_SEEN * len(seen):
         # The image says nothing of these objects, so their shapes alone decide.
         maps = predict(Plane((objects > 0).astype(np.float32), plane.diameter))
 
-    relief = _sigmoid(maps.depth) - _SEAM_WEIGHT * _sigmoid(maps.seam)
     prominence = _PROMINENCE * 3**-settings.splitting
     min_area = math.pi / 4 * (_SMALLEST_PIECE * plane.diameter / step) ** 2
-    regions = peak_regions(owners, relief, prominence, min_area)
+    regions = peak_regions(owners, maps.relief, prominence, min_area)
 
     peaks = np.flatnonzero(regions.ravel() == np.arange(regions.size))
     peaks = peaks[np.bincount(regions[regions >= 0], minlength=1)[peaks] >= min_area]
@@ -60,10 +58,6 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
     peak_rows, peak_columns = np.unravel_index(peaks, regions.shape)
     seeds = np.column_stack([rows[peak_rows], columns[peak_columns], peaks])
     return cut_objects(objects, owners, regions, seeds, int(objects.max()) + 1, step, grid.corner)
-
-
-def _sigmoid(logits: FloatArray) -> FloatArray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 AUTO = Splitter(

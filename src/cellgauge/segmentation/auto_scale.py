@@ -1,0 +1,75 @@
+"""Measuring the typical nucleus by segmenting a small, coarse window with the network."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cellgauge.core.arrays import FloatArray
+from cellgauge.imaging.diameter import busiest_corner, estimate_diameter
+from cellgauge.imaging.resampling import resample
+from cellgauge.network.inputs import Levels
+from cellgauge.network.prediction import FINEST_STEP, run_scaled
+from cellgauge.splitting.auto_basins import peak_regions
+
+#: A look shows nuclei this wide: smaller than for segmenting, so that more fit in its window.
+_LOOK_DIAMETER, _LOOK_SIDE = 17.0, 208
+_MAX_LOOKS = 4
+#: A look is trusted if it changes the diameter by less than this factor.
+_AGREEMENT = 1.4
+#: With fewer nuclei than this in view, the quick estimate may have measured a colony or an embryo.
+_ENOUGH_NUCLEI = 6
+#: So these fractions of it are tried too, and win if they show this many times the evidence.
+_FINER, _CLEARLY_MORE = (1 / 4, 1 / 16), 2.0
+_SMALLEST_GUESS = 6.0
+#: A region counts as a nucleus if the network puts its centre at least this deep.
+_SURE_DEPTH = 0.7
+
+
+class _Sighting(NamedTuple):
+    """The typical diameter of the nuclei in a window, and their number."""
+
+    diameter: float
+    nuclei: int
+
+    @property
+    def evidence(self) -> float:
+        return self.diameter * self.nuclei
+
+
+def measure_diameter(pixels: FloatArray, noise: float) -> float:
+    """Return the typical nucleus's diameter, correcting the quick estimate until it is stable."""
+    guess = estimate_diameter(pixels, noise)
+    best = _settle(pixels, guess)
+    for fraction in _FINER:
+        if best.nuclei < _ENOUGH_NUCLEI and guess * fraction >= _SMALLEST_GUESS:
+            finer = _settle(pixels, guess * fraction)
+            if finer.evidence > _CLEARLY_MORE * best.evidence:
+                best = finer
+    return best.diameter
+
+
+def _settle(pixels: FloatArray, diameter: float) -> _Sighting:
+    for _ in range(_MAX_LOOKS):
+        seen = _look(pixels, diameter)
+        if abs(math.log(seen.diameter / diameter)) < math.log(_AGREEMENT):
+            break
+        diameter = seen.diameter
+    return seen
+
+
+def _look(pixels: FloatArray, diameter: float) -> _Sighting:
+    step = max(diameter / _LOOK_DIAMETER, FINEST_STEP)
+    shape = tuple(min(2 * math.ceil(size / step / 2), _LOOK_SIDE) for size in pixels.shape)
+    window = resample(pixels, shape, step, busiest_corner(pixels, _LOOK_SIDE * step))
+    maps = run_scaled(window, Levels.of(window))
+    inside = maps.coarse_foreground > 0
+    relief = maps.relief
+    regions = peak_regions(inside.astype(np.int32), relief, 0.4, 0.0)
+    peaks, areas = np.unique(regions[inside], return_counts=True)
+    widths = 2 * step * np.sqrt(4 / np.pi * np.sort(areas[relief.ravel()[peaks] > _SURE_DEPTH]))
+    if not len(widths):
+        return _Sighting(diameter, 0)
+    # Between a vote per pixel, which clumps would win, and one per object, which debris would.
+    votes = np.cumsum(widths)
+    return _Sighting(float(np.interp(votes[-1] / 2, votes - widths / 2, widths)), len(widths))
