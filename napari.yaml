@@ -28,16 +28,43 @@ contributions:
     - id: napari-cellgauge.spread_sample
       title: Open simulated spread cells with their truth
       python_name: cellgauge.widgets.samples:spread_cells
+    - id: napari-cellgauge.read_labels
+      title: Open labels, ImageJ ROIs or QuPath GeoJSON
+      python_name: cellgauge.widgets.files:labels_reader
+    - id: napari-cellgauge.write_labels
+      title: Save labels with their origins and complete regions
+      python_name: cellgauge.widgets.files:save_labels
+  readers:
+    # A bare *.tif or *.png would make napari ask which reader to use for every image.
+    - command: napari-cellgauge.read_labels
+      filename_patterns:
+        - "*.roi"
+        - "*.zip"
+        - "*.geojson"
+        - "*_labels.tif"
+        - "*_labels.tiff"
+        - "*_labels.png"
+        - "*_mask.tif"
+        - "*_mask.tiff"
+        - "*_mask.png"
+        - "*_masks.tif"
+        - "*_masks.tiff"
+        - "*_masks.png"
+  writers:
+    - command: napari-cellgauge.write_labels
+      display_name: labels, ImageJ ROIs or QuPath GeoJSON
+      layer_types: [labels]
+      filename_extensions: [.tif, .tiff, .png, .zip, .geojson]
   sample_data:
     - {command: napari-cellgauge.simulated_sample, key: simulated, display_name: Simulated nuclei}
     - {command: napari-cellgauge.spread_sample, key: spread, display_name: Simulated spread cells}
     - {command: napari-cellgauge.u2os_sample, key: u2os, display_name: U2OS nuclei (Coelho et al.)}
     - {command: napari-cellgauge.nih3t3_sample, key: nih3t3, display_name: NIH3T3 nuclei (Coelho et al.)}
   widgets:
-    - {command: napari-cellgauge.segment, display_name: Segment}
-    - {command: napari-cellgauge.metrics, display_name: Metrics}
-    - {command: napari-cellgauge.reference, display_name: Reference}
-    - {command: napari-cellgauge.compare, display_name: Compare}
+    - {command: napari-cellgauge.segment, display_name: Segment, tabify: true}
+    - {command: napari-cellgauge.metrics, display_name: Metrics, tabify: true}
+    - {command: napari-cellgauge.reference, display_name: Reference, tabify: true}
+    - {command: napari-cellgauge.compare, display_name: Compare, tabify: true}
   menus:
     napari/layers/segment:
       - command: napari-cellgauge.segment

@@ -16,6 +16,8 @@ from cellgauge.core.reference import Reference
 from cellgauge.imaging.polygons import Polygon, fill_rings, trace_polygons
 from cellgauge.io.facts import Facts
 
+UNSIZED_NOTE = "It does not give the image's size, so the labels end at the last outline."
+
 #: Far past any image, and small enough for exact arithmetic.
 _MAX_COORDINATE = 1e9
 
@@ -62,7 +64,7 @@ def fill_outlines(drawing: Drawing, shape: tuple[int, ...] | None, axes: str | N
         shape, axes = facts.shape, facts.fields["axes"]
     elif shape is None:
         shape, axes = _fitting_geometry(outlines, extent)
-        notes.append("It does not give the image's size, so the labels end at the last outline.")
+        notes.append(UNSIZED_NOTE)
     else:
         shape, axes = _label_geometry(outlines, shape, axes)
     check_size(shape, "It")

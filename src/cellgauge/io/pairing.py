@@ -22,7 +22,7 @@ _SUFFIXES = {
     "labels": (".tif", ".tiff", ".png", ".zip", ".roi", ".geojson"),
 }
 _LABEL_ENDING = re.compile(r"[_\-. ](cp_masks|masks?|labels?|roiset|rois)$")
-_OWN_PICTURES = re.compile(r"(contact_sheet(_\d+)?|scatter)\.png")
+_OWN_PICTURES = re.compile(r"(contact_sheet(_\d+)?|scatter(_een)?)\.png")
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "@eaDir")
 
 

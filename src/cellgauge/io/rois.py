@@ -65,7 +65,12 @@ def write_roi(file: Path, labels: Reference) -> None:
     file.write_bytes(rois[0].tobytes())
 
 
-def roi_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+def holds_rois(archive: zipfile.ZipFile) -> bool:
+    """Tell a RoiSet, even an empty one of ours, from any other archive."""
+    return bool(_roi_entries(archive)) or archive.comment.startswith(FACTS_KEY.encode())
+
+
+def _roi_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     """List an archive's ROIs, without the hidden twins that macOS adds."""
     return [
         entry
@@ -78,7 +83,7 @@ def roi_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 def _unzip(file: Path) -> tuple[list[bytes], str]:
     """Return each ROI's bytes, and the facts that a set with no ROI keeps in its comment."""
     with zipfile.ZipFile(file) as archive:
-        entries = roi_entries(archive)
+        entries = _roi_entries(archive)
         if not entries and archive.namelist():
             raise InputError("It holds no ImageJ ROIs.")
         if sum(entry.file_size for entry in entries) > _MAX_UNPACKED_BYTES:

@@ -11,8 +11,9 @@ from cellgauge.core.arrays import Array, IntArray
 from cellgauge.core.atomic import atomic_path
 
 _SIDE = 256
+_NARROWEST = 180
 _CAPTION = 18
-_GAP = 4
+_GAP = 8
 _COLUMNS = 6
 _PER_PAGE = 96
 
@@ -62,7 +63,7 @@ class ContactSheet:
         return self._folder / f"contact_sheet{f'_{self._pages}' * (self._pages > 1)}.png"
 
     def _write_page(self) -> None:
-        width = _SIDE + _GAP
+        width = max(_NARROWEST, *(picture.shape[1] for *_, picture in self._waiting)) + _GAP
         height = max(len(picture) for *_, picture in self._waiting) + _CAPTION + _GAP
         columns, rows = min(len(self._waiting), _COLUMNS), math.ceil(len(self._waiting) / _COLUMNS)
         page = Image.new("L", (columns * width + _GAP, rows * height + _GAP), _PAPER)
@@ -70,11 +71,11 @@ class ContactSheet:
         for index, (name, count, picture) in enumerate(self._waiting):
             left, top = _GAP + index % _COLUMNS * width, _GAP + index // _COLUMNS * height
             page.paste(Image.fromarray(picture), (left, top + _CAPTION))
-            room = _SIDE - font.getlength(count) - 8
-            while font.getlength(name) > room:
+            room = width - _GAP - font.getlength(count) - 8
+            while len(name) > 3 and font.getlength(name) > room:
                 name = "…" + name[3:]
             pen.text((left, top + 2), name, _WHITE, font)
-            pen.text((left + _SIDE, top + 2), count, _WHITE, font, anchor="ra")
+            pen.text((left + width - _GAP, top + 2), count, _WHITE, font, anchor="ra")
         page.putpalette(_PALETTE)
         with atomic_path(self._next_path()) as draft:
             page.save(draft, "PNG", compress_level=1)
