@@ -1,0 +1,132 @@
+"""Cutting a clump again and again, for the splitters that choose cuts on the contour.
+
+Cuts are erased from one shared mask and only the contours beside them are traced anew, so a cut
+costs as much as a perimeter, not an area.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.progress import checkpoint
+from cellgauge.core.settings import setting
+from cellgauge.imaging.kernels import kernel
+from cellgauge.imaging.plane import Plane
+from cellgauge.splitting.clumps import SMALLEST_PIECE, Clump, cell_area, split_clumps
+from cellgauge.splitting.contours import running_totals, stays_inside, trace
+from cellgauge.splitting.pockets import find_pockets
+
+
+class Piece(NamedTuple):
+    """A clump, or a part of it that has at least one pocket.
+
+    Attributes
+    ----------
+    clump
+        The clump that it lies in.
+    uncut
+        The clump's mask less the cuts so far, as 0 and 1.
+    contour, lengths, swept
+        See :mod:`~cellgauge.splitting.contours`.
+    pockets, depths
+        See :mod:`~cellgauge.splitting.pockets`.
+    """
+
+    clump: Clump
+    uncut: IntArray
+    contour: IntArray
+    lengths: FloatArray
+    swept: FloatArray
+    pockets: IntArray
+    depths: FloatArray
+
+    @property
+    def area(self) -> float:
+        """The area within the contour."""
+        return float(self.swept[-1])
+
+    def smaller_part(self, first: int, second: int) -> float:
+        """Return the area of the smaller side of a straight cut between two contour points."""
+        first, second = sorted((first, second))
+        (r0, c0), (r1, c1) = self.contour[first].tolist(), self.contour[second].tolist()
+        part = float(self.swept[second] - self.swept[first]) + (c1 * r0 - c0 * r1) / 2
+        return min(part, self.area - part)
+
+    def can_cut(self, first: int, second: int, smallest: float) -> bool:
+        """Say whether a straight cut stays inside and leaves ``smallest`` cells on each side."""
+        enough = self.smaller_part(first, second) >= smallest * cell_area(self.clump.diameter)
+        return enough and stays_inside(self.uncut, self.contour, first, second)
+
+
+#: Returns the 8-connected pixels of a cut from contour to contour, or ``None`` for a single cell.
+Chooser = Callable[[Piece], IntArray | None]
+
+
+def depth_setting(default: float) -> Any:
+    """Declare the depth of the shallowest dent that counts."""
+    return setting(
+        default,
+        "Shallower dents in an outline are ignored.",
+        limits=(0, 1),
+        unit="diameters",
+        tune=tuple(round(default * factor, 3) for factor in (0.5, 0.7, 1, 1.5, 2)),
+    )
+
+
+def split_by_cuts(objects: IntArray, plane: Plane, depth: float, choose: Chooser) -> IntArray:
+    """Cut each clump, then its parts, while pockets over ``depth`` diameters lead to a cut."""
+    min_depth = depth * plane.diameter
+    return split_clumps(objects, plane, min_depth, lambda clump: _divide(clump, min_depth, choose))
+
+
+def whole_piece(clump: Clump, min_depth: float) -> Piece:
+    """Describe a clump before any cut."""
+    uncut = clump.mask.astype(np.int32)
+    row, column = divmod(int(clump.mask.argmax()), uncut.shape[1])
+    return _describe(clump, uncut, trace(uncut, row, column, 0, 1), min_depth)
+
+
+def _describe(clump: Clump, uncut: IntArray, contour: IntArray, min_depth: float) -> Piece:
+    return Piece(clump, uncut, contour, *running_totals(contour), *find_pockets(contour, min_depth))
+
+
+def _divide(clump: Clump, min_depth: float, choose: Chooser) -> IntArray | None:
+    whole = whole_piece(clump, min_depth)
+    uncut, waiting, cuts = whole.uncut, [whole], 0
+    traced = np.zeros_like(uncut)
+    smallest = SMALLEST_PIECE * cell_area(clump.diameter)
+    while waiting:
+        checkpoint()
+        piece = waiting.pop()
+        if not len(piece.pockets) or (cut := choose(piece)) is None:
+            continue
+        cuts += 1
+        contours = _erase(uncut, cut, traced, cuts)
+        parts = [_describe(clump, uncut, contour, min_depth) for contour in contours]
+        # Every part is smaller than its piece, which is what ends the loop.
+        waiting += [part for part in parts if 2 * smallest <= part.area < piece.area]
+    return uncut if cuts else None
+
+
+@kernel
+def _erase(uncut: IntArray, cut: IntArray, traced: IntArray, stamp: int) -> list[IntArray]:
+    """Erase a cut, and return the contours beside it.
+
+    The cut is made 4-connected, so that no later one can slip through it diagonally.
+    """
+    height, width = uncut.shape
+    for step in range(len(cut)):
+        uncut[cut[step, 0], cut[step, 1]] = uncut[cut[max(step - 1, 0), 0], cut[step, 1]] = 0
+    contours = []
+    for step in range(len(cut)):
+        for down, right in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+            row, column = cut[step, 0] + right, cut[step, 1] - down
+            within = 0 <= row < height and 0 <= column < width
+            if within and uncut[row, column] and traced[row, column] != stamp:
+                contour = trace(uncut, row, column, down, right)
+                for index in range(len(contour)):
+                    traced[contour[index, 0], contour[index, 1]] = stamp
+                contours.append(contour)
+    return contours

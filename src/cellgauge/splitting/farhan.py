@@ -1,0 +1,84 @@
+"""Clump splitting after Farhan, Yli-Harja & Niemistö (Pattern Recognition 46:741, 2013).
+
+Concavities come from local chords, so one pocket of the hull can hold several. Each looks for a
+partner in a window along its direction. The window's size and growth are ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellgauge.core.arrays import IntArray
+from cellgauge.core.settings import Settings, setting
+from cellgauge.imaging.plane import Plane
+from cellgauge.splitting.clumps import smallest_setting
+from cellgauge.splitting.concavities import Concavities, cut_ahead, local_concavities
+from cellgauge.splitting.contours import straight_line
+from cellgauge.splitting.cutting import Piece, depth_setting, split_by_cuts
+from cellgauge.splitting.pockets import MIN_DEPTH
+from cellgauge.splitting.splitter import Splitter
+
+#: A concavity with no partner is cut straight ahead if it is this deep for its chord's reach.
+_LONE_DEPTH = 0.7
+_WIDEN = 1.0
+
+
+@dataclass(frozen=True)
+class FarhanSettings(Settings):
+    """Settings of the window search."""
+
+    depth: float = depth_setting(0.07)
+    window: float = setting(
+        1.0,
+        "How far a dent looks for its partner.",
+        limits=(0.1, 5),
+        unit="diameters",
+        tune=(0.6, 0.8, 1.0, 1.3),
+    )
+    chord: float = setting(
+        0.3,
+        "How far along the outline, each way, a dent is measured.",
+        limits=(0.05, 2),
+        unit="diameters",
+        rare=True,
+    )
+    smallest: float = smallest_setting()
+
+
+def farhan(objects: IntArray, plane: Plane, settings: FarhanSettings) -> IntArray:
+    """Cut straight from each concavity to the nearest one that it faces."""
+    reach = max(round(settings.chord * plane.diameter), 3)
+    min_depth = max(settings.depth * plane.diameter, MIN_DEPTH)
+
+    def choose(piece: Piece) -> IntArray | None:
+        found = local_concavities(piece, reach, min_depth)
+        for first, second in found.indices[_facing_pairs(found, settings.window * plane.diameter)]:
+            if piece.can_cut(first, second, settings.smallest):
+                return straight_line(piece.contour, first, second)
+        for which in np.flatnonzero(found.depths > _LONE_DEPTH * reach):
+            if (cut := cut_ahead(piece, found, which, settings.smallest)) is not None:
+                return cut
+        return None
+
+    return split_by_cuts(objects, plane, settings.depth, choose)
+
+
+def _facing_pairs(found: Concavities, length: float) -> IntArray:
+    """Return the (n, 2) pairs in each other's windows, in the order that growing windows meet."""
+    offsets = found.points[None] - found.points[:, None]
+    down, right = found.inward.T[:, :, None]
+    ahead = offsets[..., 0] * down + offsets[..., 1] * right
+    aside = np.abs(offsets[..., 0] * right - offsets[..., 1] * down)
+    size = np.where(ahead > 0, np.maximum(ahead, _WIDEN * 2 * aside), np.inf)
+    size = np.maximum(size, size.T)
+    pairs = np.argwhere(np.triu(size <= length))
+    return pairs[np.argsort(size[tuple(pairs.T)], kind="stable")]
+
+
+FARHAN = Splitter(
+    "farhan",
+    "Concavity windows (Farhan)",
+    "Cells form large clusters whose outline has many small, sharp dents.",
+    farhan,
+    FarhanSettings,
+)

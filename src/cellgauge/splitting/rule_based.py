@@ -1,0 +1,100 @@
+"""Rule-based clump splitting (Kumar et al., Pattern Recognition 39:1088, 2006)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.settings import Settings, setting
+from cellgauge.imaging.plane import Plane
+from cellgauge.splitting.clumps import smallest_setting
+from cellgauge.splitting.concavities import Concavities, cut_ahead, hull_concavities
+from cellgauge.splitting.contours import straight_line
+from cellgauge.splitting.cutting import Piece, depth_setting, split_by_cuts
+from cellgauge.splitting.splitter import Splitter
+
+_OPPOSITION = math.radians(105)
+_LINE_ALIGNMENT = math.radians(70)
+_CONCAVITY_ANGLE = math.radians(90)
+_CONCAVITY_RATIO = 6
+#: Kumar's c₁, and his c₂ of −4.72 px in diameters, taking his cells as 30 px wide.
+_SPLIT_SLOPE, _SPLIT_OFFSET = 1.73, -4.72 / 30
+
+
+@dataclass(frozen=True)
+class RuleBasedSettings(Settings):
+    """Settings of Kumar's rules."""
+
+    depth: float = depth_setting(0.1)
+    split_measure: float = setting(
+        0.5,
+        "How deep two dents must be for the distance between them; lower cuts more.",
+        limits=(0, 1),
+        tune=(0.2, 0.3, 0.4, 0.5, 0.6),
+    )
+    saliency: float = setting(
+        0.12,
+        "How deep the shallower of two dents must be for the distance between them.",
+        limits=(0, 1),
+        rare=True,
+    )
+    smallest: float = smallest_setting()
+
+
+def rule_based(objects: IntArray, plane: Plane, settings: RuleBasedSettings) -> IntArray:
+    """Cut straight between concavities that are deep, close and aligned."""
+
+    def choose(piece: Piece) -> IntArray | None:
+        found = hull_concavities(piece)
+        for first, second in found.indices[_ranked_pairs(found, plane.diameter, settings)]:
+            if piece.can_cut(first, second, settings.smallest):
+                return straight_line(piece.contour, first, second)
+        deepest = int(found.depths.argmax())
+        if _stands_alone(piece, deepest):
+            return cut_ahead(piece, found, deepest, settings.smallest)
+        return None
+
+    return split_by_cuts(objects, plane, settings.depth, choose)
+
+
+def _ranked_pairs(found: Concavities, diameter: float, settings: RuleBasedSettings) -> IntArray:
+    """Return the (n, 2) pairs of concavities that pass the rules, by falling measure of split."""
+    i, j = np.triu_indices(len(found.indices), 1)
+    line = found.points[j] - found.points[i]
+    length = np.hypot(*line.T).clip(1)
+    along = line / length[:, None]
+    shallower = np.minimum(found.depths[i], found.depths[j])
+    strength = _SPLIT_SLOPE * (found.depths[i] + found.depths[j]) + _SPLIT_OFFSET * diameter
+    measure = strength.clip(0) / (strength.clip(0) + length)
+    passes = (
+        (shallower / (shallower + length) > settings.saliency)
+        & (_angle(found.inward[i], -found.inward[j]) < _OPPOSITION)
+        & (_angle(found.inward[i], along) < _LINE_ALIGNMENT)
+        & (_angle(found.inward[j], -along) < _LINE_ALIGNMENT)
+        & (measure > settings.split_measure)
+    )
+    return np.stack([i, j], 1)[passes][np.argsort(-measure[passes], kind="stable")]
+
+
+def _stands_alone(piece: Piece, pocket: int) -> bool:
+    """Say whether a concavity is sharp, and far deeper than any other."""
+    first, deepest, last = piece.contour[piece.pockets[pocket]]
+    sides = np.array([first - deepest, last - deepest], float)
+    sides /= np.hypot(*sides.T)[:, None]
+    runner_up = np.delete(piece.depths, pocket).max(initial=0)
+    is_sharp = _angle(sides[0], sides[1]) < _CONCAVITY_ANGLE
+    return bool(is_sharp and piece.depths[pocket] > _CONCAVITY_RATIO * runner_up)
+
+
+def _angle(first: FloatArray, second: FloatArray) -> FloatArray:
+    return np.arccos((first * second).sum(-1).clip(-1, 1))
+
+
+RULE_BASED = Splitter(
+    "rule_based",
+    "Rule-based (Kumar)",
+    "Round cells meet at deep dents, and a false cut costs more than a missed one.",
+    rule_based,
+    RuleBasedSettings,
+)
