@@ -30,7 +30,7 @@ def train(folder: Path, output: Path, steps: int, fields: int, seed: int) -> Non
         torch.optim.Muon(weights, RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
         torch.optim.Adam([layer.bias for layer in network.values()], RATE, fused=True),
     ]
-    recent = torch.zeros(4)
+    recent = torch.zeros(3)
     for step in range(1, steps + 1):
         inputs, answers = map(torch.from_numpy, next(stream))
         with torch.autocast("cpu", torch.bfloat16):
@@ -45,7 +45,7 @@ def train(folder: Path, output: Path, steps: int, fields: int, seed: int) -> Non
             optimiser.zero_grad()
         recent += parts.detach() / REPORT_EVERY
         if step % REPORT_EVERY == 0:
-            print(step, "foreground, depth, seam, size:", recent.numpy().round(4), flush=True)
+            print(step, "foreground, depth, seam:", recent.numpy().round(4), flush=True)
             recent.zero_()
             network.export(output)
     network.export(output)

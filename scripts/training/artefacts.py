@@ -57,7 +57,42 @@ def soil(pixels, diameter, rng):
         for _ in range(rng.integers(1, 6)):
             speck = _spot(rng, side, diameter * log_uniform(rng, 0.025, 0.1), 1.0)
             pixels = pixels + log_uniform(rng, 0.15, 4) * speck
+    if rng.random() < 0.15:
+        cloud = _spot(rng, side, diameter * log_uniform(rng, 0.3, 1.2), 1.0)
+        puncta = np.maximum(texture(rng, side, max(1, diameter * rng.uniform(0.04, 0.15))), 0) ** 2
+        pixels = pixels + log_uniform(rng, 0.05, 2) * cloud * (rng.random() + 0.4 * puncta)
+    if rng.random() < 0.15:
+        for _ in range(rng.integers(1, 4)):
+            ragged = np.exp(0.5 * texture(rng, side, max(1, diameter / 6)))
+            grit = _spot(rng, side, diameter * rng.uniform(0.06, 0.15), 1.0) * ragged > 0.4
+            glow = gaussian(grit, rng.uniform(0.5, 1.2)) + gaussian(grit, diameter / 6) / 2
+            pixels = pixels + log_uniform(rng, 1.5, 6) * glow
     return pixels
+
+
+def ghosts(crop, diameter, rng):
+    """Return the light of some of a crop's nuclei, lying far out of focus."""
+    chosen = rng.random(len(crop.sizes)) < rng.uniform(0.1, 0.5)
+    chosen[0] = False
+    light = np.maximum(crop.pixels, 0) * chosen[crop.labels]
+    return log_uniform(rng, 0.12, 0.9) * gaussian(light, diameter * rng.uniform(0.11, 0.25))
+
+
+def shade(pixels, rng):
+    """Darken the background along the borders, beyond a straight edge or under dust."""
+    side = len(pixels)
+    rows, columns = np.ogrid[:side, :side]
+    dark = np.zeros(pixels.shape, bool)
+    for distance in (rows, columns, side - 1 - rows, side - 1 - columns):
+        if rng.random() < 0.4:
+            dark |= distance < log_uniform(rng, 0.5, 12)
+    if rng.random() < 0.3:
+        dark |= rows * rng.normal() + columns * rng.normal() > side * rng.normal(0, 0.5)
+    if rng.random() < 0.3:
+        dark |= texture(rng, side, rng.uniform(8, 40)) > rng.uniform(1, 2)
+    return pixels - np.float32(log_uniform(rng, 0.01, 0.15)) * gaussian(
+        dark, log_uniform(rng, 0.3, 3)
+    )
 
 
 def photograph(pixels, diameter, rng):
@@ -67,6 +102,8 @@ def photograph(pixels, diameter, rng):
         pixels = pixels * np.exp(rng.uniform(0, 0.5) * texture(rng, side, 5 * diameter))
     if rng.random() < 0.25:
         pixels = gaussian(pixels, diameter * log_uniform(rng, 0.02, 0.08))
+    elif rng.random() < 0.06:
+        pixels = gaussian(pixels, diameter * rng.uniform(0.08, 0.17))
     if rng.random() < 0.45:
         grain = texture(rng, side, 1 if rng.random() < 0.6 else rng.uniform(1, 2.5))
         shot = np.sqrt(np.maximum(pixels, 0) + log_uniform(rng, 0.02, 1))

@@ -6,7 +6,15 @@ import numpy as np
 
 from cellgauge.network.inputs import Levels, network_inputs
 from cellgauge.network.unet import DIAMETER
-from scripts.training.artefacts import empty_well, log_uniform, photograph, restain, soil
+from scripts.training.artefacts import (
+    empty_well,
+    ghosts,
+    log_uniform,
+    photograph,
+    restain,
+    shade,
+    soil,
+)
 from scripts.training.crops import crowd, random_crop
 from scripts.training.targets import depth, seams
 
@@ -19,9 +27,9 @@ _CROPS_AT_ONCE = 50 * BATCH
 
 
 def batches(groups, rng):
-    """Yield (BATCH, side, side, 2) inputs and (BATCH, 5, side, side) answers, without end.
+    """Yield (BATCH, side, side, 2) inputs and (BATCH, 4, side, side) answers, without end.
 
-    The answers are foreground, depth, seam, log size, and how much each pixel counts.
+    The answers are foreground, depth, seam, and how much each pixel counts.
     """
     shares = [group.share for group in groups]
     while True:
@@ -44,14 +52,16 @@ def _turned(examples, rng):
 
 def example(group, side, rng):
     """Return one crop's inputs and answers."""
-    if rng.random() < 0.025:
+    if rng.random() < 0.03:
         pixels = empty_well(side, rng)
-        answers = np.zeros((5, side, side), np.float32)
+        if rng.random() < 0.3:
+            pixels = shade(pixels / np.ptp(pixels) * log_uniform(rng, 0.003, 0.1), rng)
+        answers = np.zeros((4, side, side), np.float32)
         answers[-1] = 1
         return network_inputs(pixels, Levels.of(pixels)).values, answers
 
-    # Some crops are far off the network's scale, from which it learns to measure nuclei.
-    zoom = log_uniform(rng, 0.28, 2.6) if rng.random() < 0.2 else math.exp(rng.normal(0, 0.17))
+    # Some crops are far off the network's scale, as the first guess of the diameter can be.
+    zoom = log_uniform(rng, 0.4, 2.2) if rng.random() < 0.18 else math.exp(rng.normal(-0.03, 0.17))
     source = group.sources[rng.integers(len(group.sources))]
     crop = random_crop(source, side, zoom, rng)
     if rng.random() < group.crowded:
@@ -59,7 +69,12 @@ def example(group, side, rng):
             crop = crowd(crop, random_crop(source, side, zoom, rng), rng)
     pixels, diameter = crop.pixels, zoom * DIAMETER
     if rng.random() < group.changed:
-        pixels = photograph(soil(restain(crop, diameter, rng), diameter, rng), diameter, rng)
+        pixels = restain(crop, diameter, rng)
+        if rng.random() < 0.25:
+            pixels = pixels + ghosts(random_crop(source, side, zoom, rng), diameter, rng)
+        pixels = photograph(soil(pixels, diameter, rng), diameter, rng)
+    if rng.random() < 0.12:
+        pixels = shade(pixels, rng)
 
     # The levels of a whole image can lie beyond those of the crop.
     dark, bright = Levels.of(pixels)
@@ -68,6 +83,5 @@ def example(group, side, rng):
         span *= log_uniform(rng, 0.2, 8)
     if rng.random() < 0.3:
         dark -= span * log_uniform(rng, 0.005, 0.4)
-    log_size = np.log(crop.sizes / DIAMETER).astype(np.float32)[crop.labels]
-    answers = crop.foreground, depth(crop.labels), seams(crop.labels), log_size, crop.known
+    answers = crop.foreground, depth(crop.labels), seams(crop.labels), crop.known
     return network_inputs(pixels, Levels(dark, dark + span)).values, np.stack(answers)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from cellgauge.network.unet import DEPTH, FOREGROUND, LAYERS, LOG_SIZE, SEAM, forward
+from cellgauge.network.unet import DEPTH, FOREGROUND, LAYERS, SEAM, forward
 
 
 class Convolution(torch.nn.Module):
@@ -42,15 +42,11 @@ class Network(torch.nn.ModuleDict):
 
 
 def losses(outputs, answers):
-    """Return the losses of foreground, depth, seam and size."""
-    outputs = outputs[:, : LOG_SIZE + 1].contiguous().float()
+    """Return the losses of foreground, depth and seam."""
+    outputs = outputs[:, : SEAM + 1].contiguous().float()
     blocks = functional.pixel_unshuffle(answers, 2).unflatten(1, (-1, 4))
-    foreground, depth, seam, _, known = blocks.mean(2).unbind(1)
-    core = known * (blocks[:, 1].amin(1) > 0) * depth
+    foreground, depth, seam, known = blocks.mean(2).unbind(1)
     entropy = functional.binary_cross_entropy_with_logits
-    size_error = functional.smooth_l1_loss(
-        outputs[:, LOG_SIZE], blocks[:, 3, 0], reduction="none", beta=0.1
-    )
     # Less the answers' own entropy, so that the printed loss tends to zero.
     floor = torch.special.entr(depth) + torch.special.entr(1 - depth)
     depth_error = entropy(outputs[:, DEPTH], depth, reduction="none") - floor
@@ -58,8 +54,7 @@ def losses(outputs, answers):
         [
             entropy(outputs[:, FOREGROUND], blocks[:, 0], known[:, None]),
             2 * (depth_error * known * (1 + foreground + 2 * seam)).mean(),
-            2 * entropy(outputs[:, SEAM], seam, known),
-            0.6 * (size_error * core).mean(),
+            1.5 * entropy(outputs[:, SEAM], seam, known),
         ]
     )
 

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import tifffile
+from scipy import ndimage as ndi
 
 from benchmarks.held_out import fitted
+from cellgauge.imaging.smoothing import gaussian
 from cellgauge.simulation.field import simulate
 from scripts.training.artefacts import log_uniform
 from scripts.training.crops import Source
@@ -35,11 +38,20 @@ def training_groups(folder, fields, rng):
     return [
         Group(real("bbbc039"), 0.32, crowded=0.2, changed=0.7),
         Group(real("dsb2018"), 0.34, crowded=0.2, changed=0.7),
-        Group(simulated(_culture, fields), 0.12, crowded=0.1, changed=0.6),
+        Group(simulated(_culture, fields), 0.11, crowded=0.1, changed=0.6),
         Group(simulated(_tissue, fields), 0.15, crowded=0.1, changed=0.4),
-        Group(simulated(_spread, fields // 2), 0.055, crowded=0, changed=0.2),
+        Group(simulated(_spread, fields // 2), 0.065, crowded=0, changed=0.2),
         Group(simulated(_silhouettes, fields // 5), 0.015, crowded=0, changed=0.4),
     ]
+
+
+def _as_drawn(field):
+    """Widen the truth by about half a pixel, since people outline a nucleus outside its blur."""
+    around = ndi.grey_dilation(field.labels, 3)
+    near = ndi.uniform_filter((field.labels > 0).astype(np.float32), 3) > 0.3
+    light = gaussian(field.image, 0.7)
+    lit = light - ndi.minimum_filter(light, 5) > 0.2 * ndi.morphological_gradient(light, 5)
+    return field.image, np.where((field.labels == 0) & near & lit, around, field.labels)
 
 
 def _nuclei(rng):
@@ -61,7 +73,7 @@ def _nuclei(rng):
         "seam": rng.uniform(0, 0.7),
         "transparency": rng.choice([0, rng.random()]),
         "halo": rng.uniform(0, 0.6),
-        "blur": rng.uniform(0.4, 1.4),
+        "blur": rng.uniform(0.3, 1.3),
         "snr": log_uniform(rng, 6, 150),
     }
 
@@ -73,7 +85,7 @@ def _culture(rng):
         "haze": log_uniform(rng, 0.005, 0.2),
         "debris": rng.choice([0, rng.uniform(0, 1)]),
     }
-    return simulate("nuclei", **_nuclei(rng) | settings)
+    return _as_drawn(simulate("nuclei", **_nuclei(rng) | settings))
 
 
 def _tissue(rng):
@@ -86,11 +98,11 @@ def _tissue(rng):
         "taper": rng.uniform(0, 0.6),
         "seam": rng.uniform(0.1, 0.8),
     }
-    return simulate("tissue", **_nuclei(rng) | settings)
+    return _as_drawn(simulate("tissue", **_nuclei(rng) | settings))
 
 
 def _spread(rng):
-    return simulate(
+    field = simulate(
         "spread",
         shape=(320, 320),
         seed=int(rng.integers(10**6, 10**9)),
@@ -102,10 +114,12 @@ def _spread(rng):
         body=log_uniform(rng, 0.7, 10),
         rim=log_uniform(rng, 0.2, 2.5),
         texture=rng.uniform(0.1, 0.45),
-        feather=rng.uniform(0, 3),
+        feather=rng.uniform(0, 2),
+        blur=rng.uniform(0.4, 1),
         halo=rng.uniform(0, 0.1),
-        snr=log_uniform(rng, 20, 200),
+        snr=log_uniform(rng, 40, 600),
     )
+    return _as_drawn(field)
 
 
 def _silhouettes(rng):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cellgauge.core.arrays import BoolArray, FloatArray
+from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.resampling import resample
@@ -37,6 +37,22 @@ class Grid(NamedTuple):
         rows, columns = (2 * math.ceil(size / step / 2) for size in (height - top, width - left))
         return cls((rows, columns), step, (top, left))
 
+    def enlarge(self, values: FloatArray, shape: tuple[int, ...]) -> FloatArray:
+        """Resample values on this grid back onto the plane, which has this shape."""
+        return resample(values, shape, 1 / self.step, tuple(-at / self.step for at in self.corner))
+
+    def coarse_centres(self, shape: tuple[int, ...]) -> list[IntArray]:
+        """Return the plane's rows and columns under the centres of this grid's 2×2 blocks."""
+        return [
+            np.clip(start + np.arange(1, count, 2) * self.step, 0, size - 1).astype(np.intp)
+            for start, count, size in zip(self.corner, self.shape, shape, strict=True)
+        ]
+
+    def coarse_labels(self, labels: IntArray) -> IntArray:
+        """Return a plane's labels at the centres of this grid's 2×2 blocks."""
+        rows, columns = self.coarse_centres(labels.shape)
+        return labels[rows].take(columns, axis=1)
+
 
 class Maps(NamedTuple):
     """The network's answers; all but the foreground have half of its input's resolution.
@@ -66,14 +82,7 @@ class Maps(NamedTuple):
 
 def predict(plane: Plane) -> Maps:
     """Run the network on ``Grid.over(plane)``; share the result through ``plane.derive``."""
-    return run_scaled(plane.derive(_scaled), plane.sample.derive(_levels))
-
-
-def foreground(plane: Plane) -> BoolArray:
-    """Return the pixels that the network takes for nuclei, at the plane's own resolution."""
-    _, step, (top, left) = Grid.over(plane)
-    log_odds = plane.derive(predict).foreground
-    return resample(log_odds, plane.pixels.shape, 1 / step, (-top / step, -left / step)) > 0
+    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(_levels))
 
 
 def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
@@ -96,12 +105,13 @@ def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
     return Maps(fine, *coarse)
 
 
-def _scaled(plane: Plane) -> FloatArray:
+def scaled_pixels(plane: Plane) -> FloatArray:
+    """Resample a plane onto ``Grid.over(plane)``."""
     return resample(plane.pixels, *Grid.over(plane))
 
 
 def _levels(plane: Plane) -> Levels:
-    return Levels.of(plane.derive(_scaled))
+    return Levels.of(plane.derive(scaled_pixels))
 
 
 @kernel

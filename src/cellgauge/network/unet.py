@@ -20,7 +20,7 @@ STRIDE = 16
 
 #: Output channels. The output has half the input's resolution, so the foreground's log odds
 #: take four channels, for a 2×2 block of input pixels.
-FOREGROUND, DEPTH, SEAM, LOG_SIZE = slice(0, 4), 4, 5, 6
+FOREGROUND, DEPTH, SEAM = slice(0, 4), 4, 5
 
 
 class Layer(NamedTuple):

@@ -14,7 +14,7 @@ from cellgauge.splitting.auto_cuts import cut_objects
 from cellgauge.splitting.splitter import Splitter
 
 #: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
-_PROMINENCE = 0.4
+_PROMINENCE = 0.55
 #: No piece is cut off that is narrower than this many diameters.
 _SMALLEST_PIECE = 0.37
 #: Below this share of the objects, the network does not see what the mask shows.
@@ -37,17 +37,13 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
     """Give each peak of the predicted depth its own part of the object that it lies in."""
     grid, maps = Grid.over(plane), plane.derive(predict)
     step = 2 * grid.step
-    rows, columns = (
-        np.clip(start + (np.arange(count) + 0.5) * step, 0, size - 1).astype(np.intp)
-        for start, count, size in zip(grid.corner, maps.depth.shape, objects.shape, strict=True)
-    )
-    owners = objects[rows].take(columns, axis=1)
+    owners = grid.coarse_labels(objects)
     seen = maps.coarse_foreground[owners > 0] > 0
     if seen.sum() < _LEAST_SEEN * len(seen):
         # The image says nothing of these objects, so their shapes alone decide.
         maps = predict(Plane((objects > 0).astype(np.float32), plane.diameter))
 
-    prominence = _PROMINENCE * 3**-settings.splitting
+    prominence = _PROMINENCE * 2.5**-settings.splitting
     min_area = math.pi / 4 * (_SMALLEST_PIECE * plane.diameter / step) ** 2
     regions = peak_regions(owners, maps.relief, prominence, min_area)
 
@@ -56,6 +52,7 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
     peak_owners = owners.ravel()[peaks]
     peaks = peaks[np.bincount(peak_owners)[peak_owners] > 1]
     peak_rows, peak_columns = np.unravel_index(peaks, regions.shape)
+    rows, columns = grid.coarse_centres(objects.shape)
     seeds = np.column_stack([rows[peak_rows], columns[peak_columns], peaks])
     return cut_objects(objects, owners, regions, seeds, int(objects.max()) + 1, step, grid.corner)
 
