@@ -8,13 +8,13 @@ from typing import Any
 from magicgui.widgets import ComboBox, Container, Widget
 from napari.components import ViewerModel
 from napari.layers import Layer
-from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePolicy
 
 from cellgauge.core.errors import InputError
 from cellgauge.widgets.common.runner import Runner
 
-_MIN_WIDTH = 330
+_MIN_WIDTH = 320
 
 
 class Dock(Container):
@@ -44,7 +44,7 @@ class Dock(Container):
         self.body.margins = (0, 0, 0, 0)
         if stretch:
             self.body.native.layout().addStretch()
-        scroll = QScrollArea()
+        scroll = _TallScrollArea()
         scroll.setWidgetResizable(True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,7 +52,6 @@ class Dock(Container):
         self.append(self.runner)
         self.native.layout().insertWidget(0, scroll, 1)
         self.margins = (6, 4, 6, 4)
-        self.min_width = _MIN_WIDTH
         self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
 
     def layer_choice(
@@ -124,6 +123,21 @@ class Dock(Container):
         for choice in self._choices:
             choice.reset_choices()
         self.layers_changed()
+
+
+class _TallScrollArea(QScrollArea):
+    """Scrolls only up and down, and asks for the width at which nothing is cut off."""
+
+    def minimumSizeHint(self) -> QSize:
+        needed = (
+            self.widget().minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
+        )
+        return QSize(max(needed, _MIN_WIDTH), super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return bool(super().event(event))
 
 
 class _CloseFilter(QObject):

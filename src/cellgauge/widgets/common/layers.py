@@ -68,7 +68,9 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
     if isinstance(layer, Labels) or layer.rgb or "C" in letters or not guess_channels:
         return letters
     sizes = full_data(layer).shape
-    short = [i for i, axis in enumerate(letters) if axis == "?" and sizes[i] <= MAX_UNNAMED_CHANNELS]
+    short = [
+        i for i, axis in enumerate(letters) if axis == "?" and sizes[i] <= MAX_UNNAMED_CHANNELS
+    ]
     return letters[: short[-1]] + "C" + letters[short[-1] + 1 :] if short else letters
 
 

@@ -1,0 +1,111 @@
+"""Which part of a layer a run covers: the plane in view, a z stack, or every frame."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Layer
+
+from cellgauge.core.arrays import Box
+from cellgauge.core.image import Image
+from cellgauge.widgets.common.layers import full_data, image_of, leading_axes, plane_index
+
+#: In a scope, the letter of an axis that stays where its slider is.
+IN_VIEW = "."
+#: A preview of a larger plane covers only what is on screen, and at most this much of that.
+PREVIEW_PIXELS = 2048**2
+
+_SCOPE_NAMES = {
+    "T": "All frames",
+    "Z": "Whole z stack",
+    ".Z": "Z stack in view",
+    "Z.": "Z stack in view",
+    "TZ": "All frames, as z stacks",
+    "ZT": "All frames, as z stacks",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A part of an Image layer, and where its labels go.
+
+    Attributes
+    ----------
+    image
+        The data of that part, ready for a recipe.
+    shape, index
+        The shape of a Labels layer for the whole image, and the part's place in it.
+    key
+        Equal for selections whose labels belong in one layer.
+    """
+
+    layer: Layer
+    image: Image
+    channel: int | None
+    shape: tuple[int, ...]
+    index: tuple[int | slice, ...]
+    key: tuple[object, ...]
+
+
+def scope_choices(layer: Layer | None) -> list[tuple[str, str]]:
+    """List a layer's scopes by name. A scope has T, Z or ``IN_VIEW`` for each leading axis."""
+    letters = leading_axes(layer) if layer is not None else ""
+    choices = [("Plane in view", IN_VIEW * len(letters))]
+    if letters == "C" and layer is not None:  # A few unnamed planes need not be channels.
+        letters = leading_axes(layer, guess_channels=False)
+    others = letters.replace("C", "")
+    for reading, name in _SCOPE_NAMES.items():
+        fits = len(reading) == len(others) and all(
+            read == IN_VIEW or known in (read, "?")
+            for read, known in zip(reading, others, strict=True)
+        )
+        if fits and name not in dict(choices):
+            remaining = iter(reading)
+            choices.append(
+                (name, "".join(IN_VIEW if a == "C" else next(remaining) for a in letters))
+            )
+    return choices
+
+
+def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | None) -> Selection:
+    """Return the part of a layer that a scope covers, with the sliders where they are now."""
+    whole, letters, in_view = image_of(layer), leading_axes(layer), plane_index(viewer, layer)
+    index = tuple(
+        at if axis == IN_VIEW else slice(None) for at, axis in zip(in_view, scope, strict=True)
+    )
+    axes = scope.replace(IN_VIEW, "") + ("YXC" if layer.rgb else "YX")
+    names = ("red", "green", "blue", "alpha")[: whole.shape[-1]] if layer.rgb else ()
+    image = Image(
+        whole.data[index] if index else whole.data, axes, whole.spacing, whole.unit, names
+    )
+    has_channels = "C" in letters and scope[letters.index("C")] == IN_VIEW
+    channel = in_view[letters.index("C")] if has_channels else rgb_channel
+    # napari lines layers up by their last axes, so only a channel axis that leads can be dropped.
+    first = int(has_channels and letters.startswith("C"))
+    shape = whole.shape[first : layer.ndim]
+    return Selection(
+        layer, image, rgb_channel, shape, index[first:], (layer.unique_id, scope, channel, shape)
+    )
+
+
+def is_too_large_to_preview(layer: Layer) -> bool:
+    """Whether a preview of this layer must keep to what is on screen."""
+    return math.prod(_plane_shape(layer)) > PREVIEW_PIXELS
+
+
+def visible_region(layer: Layer) -> Box:
+    """Return the box of the plane that is on screen, or its middle if that is too large."""
+    shape = np.array(_plane_shape(layer))
+    factors = layer.downsample_factors[layer.data_level][-2:] if layer.multiscale else 1
+    first, last = np.asarray(layer.corner_pixels)[:, -2:]
+    start, stop = np.clip([first * factors, (last + 1) * factors], 0, shape)
+    half = (stop - start) / 2 * min(1, math.sqrt(PREVIEW_PIXELS / max(np.prod(stop - start), 1)))
+    middle = (start + stop) / 2
+    return tuple(
+        slice(int(a), math.ceil(b)) for a, b in zip(middle - half, middle + half, strict=True)
+    )
+
+
+def _plane_shape(layer: Layer) -> tuple[int, ...]:
+    return tuple(full_data(layer).shape[layer.ndim - 2 : layer.ndim])

@@ -1,0 +1,173 @@
+"""A form for a recipe, generated from the settings that its stages declare."""
+
+import math
+from typing import Any
+
+from magicgui.widgets import CheckBox, ComboBox, Container, FloatSpinBox, LineEdit, SpinBox, Widget
+from magicgui.widgets.bases import ValueWidget
+from psygnal import Signal
+from qtpy.QtGui import QStandardItemModel
+
+from cellgauge.core.settings import Spec
+from cellgauge.recipe.recipe import Recipe
+from cellgauge.segmentation import METHODS
+from cellgauge.splitting import SPLITTERS
+from cellgauge.widgets.common.look import Message, folded, form
+
+_LABEL_WIDTH = 104
+_BASELINES = "Gharipour & Liew's baselines"
+
+
+class RecipeForm(Container):
+    """The method, the splitter and their settings; ``fields`` holds a widget per setting."""
+
+    edited = Signal()
+
+    def __init__(self, actions: Widget) -> None:
+        self.method = ComboBox(label="Method", choices=_method_choices())
+        self.splitter = ComboBox(
+            label="Splitter", choices=[(s.title, name) for name, s in SPLITTERS.items()]
+        )
+        self.fields: dict[str, ValueWidget[Any]] = {}
+        self._recipe = Recipe.create()
+        self._hint = Message()
+        self._usual, self._rare = form(), form()
+        stages = form(self.method, self.splitter)
+        more = folded("More settings", self._rare)
+        # The actions come before the settings, so that they stay put as the method changes.
+        super().__init__(widgets=[stages, actions, self._hint, self._usual, more], labels=False)
+        self.margins = (0, 0, 0, 0)
+        _make_heading(self.method, _BASELINES)
+        align_labels(stages)
+        self._rebuild()
+        self.method.changed.connect(self._choose_stages)
+        self.splitter.changed.connect(self._choose_stages)
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe on show. Reading it raises ``InputError`` if a typed value is no good."""
+        typed = {n: f.value or None for n, f in self.fields.items() if isinstance(f, LineEdit)}
+        return self._recipe.with_settings(typed)
+
+    @recipe.setter
+    def recipe(self, recipe: Recipe) -> None:
+        self._recipe = Recipe.create(recipe.method, recipe.split, **recipe.settings)
+        self._rebuild()
+        self.edited.emit()
+
+    def show_estimates(self, diameter: float | None) -> None:
+        """Show in the empty boxes what the last run worked out for them."""
+        area = diameter and self._recipe.common.smallest_area(diameter)
+        for name, value in (("diameter", diameter), ("min_area", area)):
+            text = f"auto: {value:.0f} px" if value else "auto"
+            self.fields[name].native.setPlaceholderText(text)
+
+    def _choose_stages(self) -> None:
+        old, new = self._recipe, Recipe.create(self.method.value, self.splitter.value)
+        changed = tuple(
+            prefix
+            for prefix, differs in (
+                ("method.", old.method != new.method),
+                ("split.", old.split != new.split),
+            )
+            if differs
+        )
+        kept = {name: value for name, value in old.settings.items() if not name.startswith(changed)}
+        typed = {
+            n: f.value for n, f in self.fields.items() if isinstance(f, LineEdit) and n in kept
+        }
+        self._recipe = new.with_settings(kept)
+        self._rebuild()
+        for name, text in typed.items():
+            self.fields[name].value = text
+        self.edited.emit()
+
+    def _rebuild(self) -> None:
+        recipe = self._recipe
+        for choice, name, stage in (
+            (self.method, recipe.method, METHODS[recipe.method]),
+            (self.splitter, recipe.split, SPLITTERS[recipe.split]),
+        ):
+            with choice.changed.blocked():
+                choice.value = name
+            choice.tooltip = stage.use_when
+        self._hint.say(METHODS[recipe.method].use_when)
+        self._usual.clear()
+        self._rare.clear()
+        self.fields = {}
+        for name, spec in recipe.specs.items():
+            field = self.fields[name] = self._make_field(name, spec, recipe.settings[name])
+            (self._rare if spec.rare else self._usual).append(field)
+        align_labels(self._usual)
+        align_labels(self._rare)
+
+    def _make_field(self, name: str, spec: Spec, value: Any) -> ValueWidget[Any]:
+        field = _widget_for(spec, value)
+        words = (spec.name if "split" in spec.name else name).removeprefix("method.")
+        words = words.replace("_", " ").replace(".", " ")
+        field.label = words.capitalize() if len(words) > 1 else words
+        if isinstance(field, CheckBox):
+            field.text = field.label
+        field.tooltip = f"{spec.help} In {spec.unit}." if spec.unit else spec.help
+        if isinstance(field, LineEdit):
+            field.native.editingFinished.connect(lambda: self._finish_typing(field))
+        else:
+            # The recipe, not the widget, holds the value, so a loaded one keeps all its digits.
+            field.changed.connect(lambda new: self._set(name, new))
+        return field
+
+    def _finish_typing(self, field: LineEdit) -> None:
+        if field.native.isModified():
+            field.native.setModified(False)
+            self.edited.emit()
+
+    def _set(self, name: str, value: Any) -> None:
+        self._recipe = self._recipe.with_settings({name: value})
+        self.edited.emit()
+
+
+def align_labels(container: Container) -> None:
+    """Give a form's labels the width that all of the dock's forms share."""
+    for widget in container:
+        if labelled := widget._labeled_widget():
+            labelled.label_width = max(labelled.label_width, _LABEL_WIDTH)
+
+
+def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
+    if spec.choices:
+        return ComboBox(value=value, choices=spec.choices)
+    if spec.kind is bool:
+        return CheckBox(value=value)
+    if spec.optional:
+        text = LineEdit(value="" if value is None else str(value).removesuffix(".0"))
+        text.native.setPlaceholderText("auto")
+        return text
+    low, high = spec.limits or (0, 1)
+    if spec.kind is int:
+        box = SpinBox(value=value, min=int(low), max=int(high))
+    else:
+        step = 10.0 ** math.floor(math.log10(min((high - low) / 20, abs(spec.default) or math.inf)))
+        box = FloatSpinBox(min=low, max=high, step=step)
+        box.native.setDecimals(max(1, 1 - round(math.log10(step))))
+        box.native.setSuffix(f" {spec.unit}" if spec.unit else "")
+        box.min, box.value = low, value
+    box.native.setKeyboardTracking(False)
+    return box
+
+
+def _method_choices() -> list[tuple[str, str]]:
+    everyday, baselines = (
+        [(method.title, name) for name, method in METHODS.items() if method.group == group]
+        for group in ("everyday", "baseline")
+    )
+    return [*everyday, (_BASELINES, _BASELINES), *baselines]
+
+
+def _make_heading(choice: ComboBox, text: str) -> None:
+    model: QStandardItemModel = choice.native.model()
+    heading = model.item(choice.native.findText(text))
+    font = heading.font()
+    font.setBold(True)
+    heading.setFont(font)
+    heading.setEnabled(False)
+    choice.native.setMaxVisibleItems(model.rowCount())

@@ -1,0 +1,210 @@
+from dataclasses import replace
+from threading import Event
+
+import dask.array as da
+import numpy as np
+import pytest
+import tifffile
+
+import cellgauge as cg
+from cellgauge.core.progress import checkpoint
+from cellgauge.segmentation import METHODS
+from cellgauge.widgets.segment import scope
+from cellgauge.widgets.segment.dock import SegmentDock
+from tests.fields import NINE, discs, photograph, same_partition
+
+IMAGE = photograph(NINE)
+FIVE = photograph(NINE % 2)
+
+
+@pytest.fixture
+def dock(open_dock, finish):
+    dock = open_dock(SegmentDock)
+    finish(dock)
+    return dock
+
+
+@pytest.fixture
+def press(dock, finish):
+    def press_(button=dock.segment_button):
+        button.native.click()
+        finish(dock)
+        return dock.viewer.layers[-1]
+
+    return press_
+
+
+def names(viewer):
+    return [layer.name for layer in viewer.layers]
+
+
+def choose(dock, text):
+    dock.scope.native.setCurrentText(text)
+    assert dock.scope.current_choice == text
+
+
+def test_one_press_puts_labels_on_the_image(viewer, dock, press):
+    assert "Open an image" in dock.runner.message.value
+    viewer.add_image(IMAGE, scale=(0.5, 0.25), translate=(10, 20))
+    layer = press()
+    assert layer.name == "auto"
+    assert np.array_equal(layer.data, cg.segment(IMAGE))
+    assert tuple(layer.world_to_data((15, 25))) == (10, 20)
+    assert "Found 9 cells" in dock.runner.message.value
+
+
+def test_every_method_has_a_form_with_tooltips(dock):
+    for name in METHODS:
+        dock.form.method.value = name
+        assert dock.recipe == cg.Recipe.create(name)
+        for setting, spec in dock.recipe.specs.items():
+            field = dock.form.fields[setting]
+            assert spec.help in field.tooltip
+            assert field.value == ("" if spec.default is None else pytest.approx(spec.default))
+
+
+def test_preview_reuses_its_layer_but_never_an_edited_one(viewer, dock, press, finish, qtbot):
+    viewer.add_image(IMAGE, name="cells")
+    layer = press()
+    area = np.count_nonzero(layer.data)
+    dock.form.fields["edge"].value = 0.1
+    qtbot.waitUntil(lambda: np.count_nonzero(layer.data) > area)
+    assert names(viewer) == ["cells", "auto"]
+
+    layer.paint((50, 50), 99)
+    edited = layer.data.copy()
+    assert press() is not layer
+    assert np.array_equal(layer.data, edited)
+
+    for method in ("otsu", "isodata"):
+        dock.form.method.value = method
+        qtbot.waitUntil(lambda method=method: method in names(viewer))
+    assert names(viewer) == ["cells", "auto", "auto [1]", "isodata"]
+
+
+def test_cancel_adds_no_layer(viewer, dock, qtbot, monkeypatch):
+    def endless(plane, settings):
+        while not Event().wait(0.001):
+            checkpoint()
+
+    monkeypatch.setitem(METHODS, "auto", replace(METHODS["auto"], run=endless))
+    viewer.add_image(IMAGE, name="cells")
+    dock.segment_button.native.click()
+    dock.form.fields["edge"].value = 0.1
+    qtbot.waitUntil(lambda: dock.runner.cancel_button.visible)
+    dock.runner.cancel_button.native.click()
+    qtbot.wait(100)
+    assert (names(viewer), dock.runner.busy) == (["cells"], False)
+
+
+def test_segmenting_survives_labels_that_redraw_meanwhile(viewer, dock, qtbot):
+    image = np.tile(IMAGE, (6, 6))
+    viewer.add_image(image)
+    other = viewer.add_labels(np.tile(NINE, (6, 6)).astype(np.int32))
+    dock.form.method.value = "llbwip"
+    dock.segment()
+    qtbot.waitUntil(lambda: other.refresh() or not dock.runner.busy, timeout=180_000)
+    assert viewer.layers["llbwip"].data.max() == 9 * 36
+
+
+def test_a_bad_setting_is_one_sentence_and_changes_nothing(viewer, dock, press):
+    viewer.add_image(IMAGE, name="cells")
+    dock.form.fields["diameter"].value = "-4"
+    press()
+    assert dock.runner.message.value == "diameter must be a number from 2 to 2000 px, not '-4'."
+    assert names(viewer) == ["cells"]
+
+
+def test_channels_are_picked_not_guessed(viewer, dock, press):
+    rgb = viewer.add_image(np.dstack([IMAGE, FIVE, FIVE]), rgb=True)
+    assert press() is rgb
+    assert "0 (red), 1 (green)" in dock.runner.message.value
+    dock.channel.value = 1
+    assert press().data.max() == 5
+
+    viewer.layers.clear()
+    viewer.add_image(np.stack([FIVE, IMAGE]))
+    dock.channel.value = 1
+    assert viewer.dims.point[0] == 1
+    assert np.array_equal(press().data, cg.segment(IMAGE))
+
+
+def test_a_stack_goes_by_the_plane_in_view_or_whole(viewer, dock, press):
+    frames = np.stack([FIVE] * 5 + [IMAGE])
+    viewer.add_image(frames, axis_labels=("t", "y", "x"))
+    viewer.dims.set_point(0, 5)
+    layer = press()
+    viewer.dims.set_point(0, 1)
+    assert press() is layer
+    assert layer.data.max(axis=(1, 2)).tolist() == [0, 5, 0, 0, 0, 9]
+    choose(dock, "All frames")
+    assert np.array_equal(press().data, cg.segment(frames, axes="TYX"))
+
+
+def test_a_z_stack_with_channels_gives_3d_cells_on_its_channel(viewer, dock, press):
+    balls = discs((30, 64, 64), [(14, 18, 18), (15, 44, 44)], 11)
+    viewer.add_image(np.stack([photograph(0 * balls), photograph(balls)], axis=1))
+    dock.channel.value = 1
+    choose(dock, "Whole z stack")
+    labels = press().data
+    assert not labels[:, 0].any()
+    assert cg.evaluate(labels[:, 1], balls).summary.f1 == 1
+
+
+def test_a_lazy_pyramid_is_segmented_at_full_size(viewer, dock, press):
+    viewer.add_image([da.from_array(IMAGE), da.from_array(IMAGE[::2, ::2])], multiscale=True)
+    assert np.array_equal(press().data, cg.segment(IMAGE))
+
+
+def test_a_large_image_previews_only_the_view(viewer, dock, qtbot, monkeypatch):
+    monkeypatch.setattr(scope, "PREVIEW_PIXELS", 200**2)
+    image = viewer.add_image(np.tile(IMAGE, (4, 4)), scale=(2, 2), translate=(5, 7))
+    dock.form.method.value = "otsu"
+    qtbot.waitUntil(lambda: "preview" in names(viewer), timeout=60_000)
+    preview = viewer.layers["preview"]
+    top, left = np.rint(image.world_to_data(preview.data_to_world((0, 0)))).astype(int)
+    rows, columns = preview.data.shape
+    assert rows * columns < 205**2
+    whole = cg.segment(image.data, "otsu")
+    assert same_partition(preview.data, whole[top : top + rows, left : left + columns])
+
+
+def test_split_works_on_any_labels_layer(viewer, dock, press):
+    pair = discs((64, 64), [(32, 22), (32, 42)], 12)
+    viewer.add_image(photograph(pair))
+    clump = viewer.add_labels((pair > 0).astype(np.uint8), name="theirs")
+    result = press(dock.split_button)
+    assert (result.name, result.data.max(), clump.data.max()) == ("theirs split", 2, 1)
+
+
+def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
+    viewer, dock, press, finish, tmp_path
+):
+    viewer.add_image(IMAGE)
+    dock.recipe = cg.Recipe.create("kmeans", k=3, edge=0.012345)
+    layer = press()
+    dock.save_recipe(tmp_path / "r.json")
+    saved = cg.Recipe.load(tmp_path / "r.json")
+    assert saved.common.diameter == pytest.approx(24, rel=0.15)
+    assert saved.common.edge == 0.012345
+    dock.recipe = cg.Recipe.create()
+    dock.load_recipe(tmp_path / "r.json")
+    assert dock.recipe == saved
+
+    (tmp_path / "in").mkdir()
+    tifffile.imwrite(tmp_path / "in" / "a.tif", IMAGE)
+    dock.run_on_folder(tmp_path / "in", tmp_path / "out")
+    finish(dock)
+    assert np.array_equal(cg.read_labels(tmp_path / "out" / "a.tif"), layer.data)
+
+
+def test_a_closed_dock_does_no_work(viewer, open_dock, qtbot):
+    viewer.add_image(IMAGE)
+    docks = [open_dock(SegmentDock) for _ in range(3)]
+    for dock in docks:
+        dock.segment()
+        viewer.window.remove_dock_widget(dock.native)
+    qtbot.wait(300)
+    assert len(viewer.layers) == 1
+    viewer.layers.clear()
+    assert not any(dock.runner.busy for dock in docks)
