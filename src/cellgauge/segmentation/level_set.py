@@ -72,7 +72,7 @@ class LevelSet:
         for _ in range(STEPS_PER_ROUND):
             _unit_normals(self.padded, *self._normals)
             step(self.padded, *self._normals, self._next, *terms)
-            _mirror_border(self._next)
+            mirror_border(self._next)
             self.padded, self._next = self._next, self.padded
 
 
@@ -146,6 +146,7 @@ def _unit_normals(phi: FloatArray, normal_down: FloatArray, normal_right: FloatA
             normal_right[row + 1, column + 1] = right * scale
 
 
-def _mirror_border(padded: FloatArray) -> None:
+def mirror_border(padded: FloatArray) -> None:
+    """Copy the outermost pixels into the border, so that nothing flows across it."""
     padded[:, 0], padded[:, -1] = padded[:, 1], padded[:, -2]
     padded[0], padded[-1] = padded[1], padded[-2]

@@ -17,20 +17,20 @@ from cellgauge.segmentation.level_set import LevelSetSettings, evolve
 from cellgauge.segmentation.method import Method
 from cellgauge.segmentation.patches import patch_moments
 from cellgauge.segmentation.regions import (
+    FALLBACK,
     MIN_DEVIATION,
     TINY,
     Window,
     cell_prior,
     gaussian_coefficients,
     log_odds,
+    overall_ratio,
 )
 from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 from cellgauge.segmentation.start import find_start
 
 #: The background's level once it is flattened, in contrasts; a bias needs something to multiply.
 _PEDESTAL = 0.1
-#: The weight, beside the window's 1, with which a variance leans on the whole image's.
-_FALLBACK = 0.02
 _LOCAL = 0.0
 
 
@@ -88,22 +88,15 @@ class LocalGaussians:
     def refit(self, size: FloatArray, total: FloatArray, squares: FloatArray) -> FloatArray:
         """Update v, b and Σ in turn from the windowed moments, and return the means b·v."""
         weight = self.bias / self.variances
-        levels = self._shared(_ratio(weight * total, weight * self.bias * size))  # Eq. 20.
+        levels = self._shared(overall_ratio(weight * total, weight * self.bias * size))  # Eq. 20.
         weight = levels / self.variances
         self.bias = (weight * total).sum(0) / ((weight * levels * size).sum(0) + TINY)  # Eq. 19.
         means = self.bias * levels
         residuals = np.maximum(squares - 2 * means * total + means**2 * size, 0)
-        overall = self._shared(_ratio(residuals, size))
-        self.variances = (residuals + _FALLBACK * overall) / (size + _FALLBACK)  # Eq. 18.
-        self.variances += (
-            self._floor * np.maximum(1, _LOCAL * total[0] / (size[0] + _FALLBACK)) ** 2
-        )
+        overall = self._shared(overall_ratio(residuals, size))
+        self.variances = (residuals + FALLBACK * overall) / (size + FALLBACK)  # Eq. 18.
+        self.variances += self._floor * np.maximum(1, _LOCAL * total[0] / (size[0] + FALLBACK)) ** 2
         return means
-
-
-def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:
-    """Divide each region's sums over the whole grid."""
-    return above.sum((1, 2), keepdims=True) / (below.sum((1, 2), keepdims=True) + TINY)
 
 
 LLBWIP = Method(

@@ -12,9 +12,12 @@ from cellgauge.core.arrays import Array, BoolArray, FloatArray
 from cellgauge.imaging.binning import enlarge
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.smoothing import gaussian
+from cellgauge.segmentation.sharing import Shared
 
 #: Keeps a mean defined where its region is empty.
 TINY = 1e-9
+#: The weight, beside a window's 1, with which a local statistic leans on the whole image's.
+FALLBACK = 0.02
 #: No region's standard deviation is less than this share of the contrast.
 MIN_DEVIATION = 0.06
 #: A rarer class would lose its edge pixels round after round, and small cells would vanish.
@@ -64,9 +67,9 @@ def block_moments(
     return sums / np.float32(block**2)
 
 
-def whole_moments(inside: BoolArray, values: FloatArray, squares: FloatArray) -> FloatArray:
+def whole_moments(inside: BoolArray, values: FloatArray) -> FloatArray:
     """Return the three moments of each region over the whole grid, with shape (3, 2)."""
-    return block_moments(inside, values, squares, 32).sum(axis=(2, 3), dtype=np.float64)
+    return block_moments(inside, values, values**2, 32).sum(axis=(2, 3), dtype=np.float64)
 
 
 def fit_gaussians(moments: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -74,6 +77,26 @@ def fit_gaussians(moments: FloatArray) -> tuple[FloatArray, FloatArray]:
     size, total, squares = moments
     means = total / (size + TINY)
     return means, np.maximum(squares / (size + TINY) - means**2, 0) + MIN_DEVIATION**2
+
+
+def mean_force(values: FloatArray, means: Array, balance: float = 1.0) -> FloatArray:
+    """Return λ₂·e₂ − e₁ for Chan & Vese's costs e = (I − c)², where λ₂ is the balance."""
+    cell, background = means.astype(np.float32)
+    return SQUARED_COST * (balance * (values - background) ** 2 - (values - cell) ** 2)
+
+
+def local_mean_force(window: Window, inside: BoolArray, shared: Shared) -> FloatArray:
+    """Return e₂ − e₁ for the region-scalable costs e = I²·(K*1) − 2I·(K*f) + K*f²."""
+    size, total, _ = window.moments(inside)
+    overall = shared(overall_ratio(total, size))
+    cell, background = (total + FALLBACK * overall) / (size + FALLBACK)
+    constant, linear = window.smooth(np.array([background**2 - cell**2, 2 * (cell - background)]))
+    return window.force(SQUARED_COST * np.array([constant, linear, np.zeros_like(linear)]))
+
+
+def overall_ratio(above: FloatArray, below: FloatArray) -> FloatArray:
+    """Divide each region's sums over all blocks, keeping the axes."""
+    return above.sum((1, 2), keepdims=True) / (below.sum((1, 2), keepdims=True) + TINY)
 
 
 def gaussian_coefficients(means: Array, variances: Array) -> FloatArray:
@@ -90,8 +113,13 @@ def gaussian_force(values: FloatArray, means: Array, variances: Array) -> FloatA
     Otherwise the cells' wider Gaussian would also win the far dark tail.
     """
     constant, linear, square = gaussian_coefficients(means, variances).astype(np.float32)
-    raised = np.maximum(values, np.float32(means[1]))
+    raised = np.maximum(values, means[1].astype(np.float32))
     return constant + raised * (linear + raised * square)
+
+
+def global_gaussian_force(values: FloatArray, inside: BoolArray, shared: Shared) -> FloatArray:
+    """Return :func:`gaussian_force` for one Gaussian per region, fitted to the whole image."""
+    return gaussian_force(values, *fit_gaussians(shared(whole_moments(inside, values))))
 
 
 def cell_prior(log_ratios: FloatArray, rounds: int = 8) -> float:

@@ -91,3 +91,8 @@ def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float
     level = max(ceiling * upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, faintest)
     cells = bright[bright >= level]
     return offset, level, float(cells[len(cells) // 2])
+
+
+def in_contrasts(grid: Grid, start: Start, shared: Shared) -> FloatArray:
+    """Rescale the grid, uneven light and all, so that background is near 0 and cells near 1."""
+    return (grid.pixels - shared(start.background.mean())) / start.contrast

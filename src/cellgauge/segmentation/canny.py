@@ -1,0 +1,146 @@
+"""Canny's edges (IEEE TPAMI 8:679, 1986), and the cells that they enclose.
+
+Dima et al. do not say how edges became masks. Here edges are thickened to close small gaps, and
+each region between them is cell if it lies on their bright side. So cells that the border cuts
+are found, and background that cells surround is not.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellgauge.core.arrays import BoolArray, FloatArray, IntArray
+from cellgauge.core.progress import checkpoint
+from cellgauge.core.settings import Settings, setting
+from cellgauge.imaging.components import label
+from cellgauge.imaging.histogram import histogram, otsu_bin, upper_edge
+from cellgauge.imaging.kernels import kernel
+from cellgauge.imaging.plane import Plane
+from cellgauge.imaging.smoothing import gaussian
+from cellgauge.segmentation.edges import Ridges, find_ridges, hysteresis
+from cellgauge.segmentation.grid import Grid
+from cellgauge.segmentation.method import Method
+from cellgauge.segmentation.sharing import Shared, with_shared_statistics
+
+#: The ratio of the high threshold to the low one.
+_HYSTERESIS = 2.5
+#: An edge is steeper than this many standard deviations of the gradient of noise.
+_NOISE_MARGIN = 3
+#: Any smaller gradient is rounding.
+_ROUNDING = 1e-5
+_TOP = 0.95
+
+
+@dataclass(frozen=True)
+class CannySettings(Settings):
+    """Settings of Canny's method."""
+
+    blur: float = setting(
+        0.05,
+        "Smooths the image first (σ). More ignores texture and noise.",
+        limits=(0.005, 0.5),
+        unit="diameters",
+        tune=(0.03, 0.05, 0.08, 0.12),
+    )
+    strength: float = setting(
+        1.0,
+        "How steep an edge must be, relative to the image's own level. Less finds dim cells.",
+        limits=(0.05, 10),
+        tune=(0.35, 0.6, 1.0, 1.5),
+    )
+    gap: float = setting(
+        0.16,
+        "The widest break in an outline that is bridged.",
+        limits=(0, 1),
+        unit="diameters",
+        tune=(0.1, 0.16, 0.3),
+        rare=True,
+    )
+
+
+def canny(plane: Plane, settings: CannySettings, shared: Shared) -> BoolArray:
+    """Find edges, and keep what lies on their bright side."""
+    grid = Grid.of(plane)
+    sigma = max(settings.blur * grid.diameter, 0.6)
+    smooth = gaussian(grid.pixels, sigma)
+    gradient_noise = plane.noise / (grid.factor * np.sqrt(8 * np.pi) * sigma**2)
+    ridges = find_ridges(smooth, _NOISE_MARGIN * gradient_noise + _ROUNDING)
+    high = settings.strength * shared(_high_threshold(ridges.slopes))
+    edges = hysteresis(ridges, smooth.shape, high / _HYSTERESIS, max(high, 5 * gradient_noise))
+    checkpoint(0.5)
+    return grid.mask(_bright_side(smooth, edges, max(settings.gap * grid.diameter / 2, 1.5)))
+
+
+def _high_threshold(slopes: FloatArray) -> float:
+    """Part the steep ridges from the faint by Otsu's rule, unless all are steep."""
+    if not len(slopes):
+        return 1.0
+    steep = float(np.quantile(slopes, _TOP))
+    roots = np.sqrt(np.minimum(slopes / steep, 1))
+    return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, 0.5)
+
+
+def _bright_side(smooth: FloatArray, edges: Ridges, radius: float) -> FloatArray:
+    """Return a field that is positive in cells, and crosses 0 on their edges."""
+    pull, margin = np.zeros((2, *smooth.shape), np.float32)
+    _thicken(smooth, *edges, radius, pull, margin)
+    regions = label(pull == 0)
+    votes = np.zeros(regions.max() + 1)
+    _vote(regions, margin, votes)
+    cells = (votes > 0).take(regions) | (margin > 0)
+    # An outline that did not close leaves an arc no wider than the radius.
+    bodies = gaussian(cells, radius) > 0.65
+    cells &= gaussian(bodies, radius) > 0.02
+    size = np.abs(margin) + np.float32(_ROUNDING)
+    return np.where(cells, size, -size)
+
+
+@kernel
+def _thicken(
+    smooth: FloatArray,
+    rows: IntArray,
+    columns: IntArray,
+    slopes: FloatArray,
+    levels: FloatArray,
+    radius: float,
+    pull: FloatArray,
+    margin: FloatArray,
+) -> None:
+    """Compare each pixel near an edge with the level of the steepest and nearest one."""
+    height, width = smooth.shape
+    reach = int(radius)
+    for edge in range(len(rows)):
+        for row in range(max(rows[edge] - reach, 0), min(rows[edge] + reach + 1, height)):
+            for column in range(
+                max(columns[edge] - reach, 0), min(columns[edge] + reach + 1, width)
+            ):
+                squared = (row - rows[edge]) ** 2 + (column - columns[edge]) ** 2
+                weight = slopes[edge] / (1 + squared / radius**2)
+                if squared <= radius**2 and weight > pull[row, column]:
+                    pull[row, column] = weight
+                    margin[row, column] = smooth[row, column] - levels[edge]
+
+
+@kernel
+def _vote(regions: IntArray, margin: FloatArray, votes: FloatArray) -> None:
+    """Sum, for each region, the margins of the edge pixels that touch it."""
+    height, width = regions.shape
+    for row in range(height):
+        for column in range(width):
+            if regions[row, column] == 0:
+                votes[regions[max(row - 1, 0), column]] += margin[row, column]
+                votes[regions[min(row + 1, height - 1), column]] += margin[row, column]
+                votes[regions[row, max(column - 1, 0)]] += margin[row, column]
+                votes[regions[row, min(column + 1, width - 1)]] += margin[row, column]
+    votes[0] = 0
+
+
+CANNY = Method(
+    "canny",
+    "Canny edges",
+    "Cells have crisp edges but differ in brightness, or the background drifts.",
+    with_shared_statistics(canny),
+    CannySettings,
+    cost=2,
+    reach=2,
+)
