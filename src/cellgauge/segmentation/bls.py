@@ -19,7 +19,7 @@ def bls(plane: Plane, settings: LevelSetSettings, shared: Shared) -> BoolArray:
     def force(inside: BoolArray) -> FloatArray:
         return 2 * global_gaussian_force(values, inside, shared)
 
-    return evolve(grid, start.inside, force, settings, shared)
+    return grid.mask(evolve(grid, start.inside, force, settings, shared))
 
 
 BLS = Method(

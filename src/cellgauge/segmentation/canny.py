@@ -29,6 +29,10 @@ _NOISE_MARGIN = 3
 #: Any smaller gradient is rounding.
 _ROUNDING = 1e-5
 _TOP = 0.95
+_FAR = -2.0
+_LEAST_BACKGROUND = 0.1
+_NEAR = 0.05
+_BODY = 0.65
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ def canny(plane: Plane, settings: CannySettings, shared: Shared) -> BoolArray:
     high = settings.strength * shared(_high_threshold(ridges.slopes))
     edges = hysteresis(ridges, smooth.shape, high / _HYSTERESIS, max(high, 5 * gradient_noise))
     checkpoint(0.5)
-    return grid.mask(_bright_side(smooth, edges, max(settings.gap * grid.diameter / 2, 1.5)))
+    return grid.mask(
+        _bright_side(smooth, edges, max(settings.gap * grid.diameter / 2, 1.5), grid.diameter)
+    )
 
 
 def _high_threshold(slopes: FloatArray) -> float:
@@ -80,16 +86,17 @@ def _high_threshold(slopes: FloatArray) -> float:
     return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, 0.5)
 
 
-def _bright_side(smooth: FloatArray, edges: Ridges, radius: float) -> FloatArray:
+def _bright_side(smooth: FloatArray, edges: Ridges, radius: float, diameter: float) -> FloatArray:
     """Return a field that is positive in cells, and crosses 0 on their edges."""
-    pull, margin = np.zeros((2, *smooth.shape), np.float32)
-    _thicken(smooth, *edges, radius, pull, margin)
-    regions = label(pull == 0)
+    margin = np.full(smooth.shape, _FAR, np.float32)
+    _thicken(smooth, edges.rows, edges.columns, edges.levels, radius, margin)
+    regions = label(margin == _FAR, round(_LEAST_BACKGROUND * diameter**2))
     votes = np.zeros(regions.max() + 1)
     _vote(regions, margin, votes)
-    cells = (votes > 0).take(regions) | (margin > 0)
+    background = np.r_[False, votes[1:] <= 0].take(regions)
+    cells = (margin > 0) | ~(background | (gaussian(background, radius) > _NEAR))
     # An outline that did not close leaves an arc no wider than the radius.
-    bodies = gaussian(cells, radius) > 0.65
+    bodies = gaussian(cells, radius) > _BODY
     cells &= gaussian(bodies, radius) > 0.02
     size = np.abs(margin) + np.float32(_ROUNDING)
     return np.where(cells, size, -size)
@@ -100,25 +107,18 @@ def _thicken(
     smooth: FloatArray,
     rows: IntArray,
     columns: IntArray,
-    slopes: FloatArray,
     levels: FloatArray,
     radius: float,
-    pull: FloatArray,
     margin: FloatArray,
 ) -> None:
-    """Compare each pixel near an edge with the level of the steepest and nearest one."""
+    """Measure each pixel near edges against the darkest of them, which is the cell's outermost."""
     height, width = smooth.shape
     reach = int(radius)
     for edge in range(len(rows)):
         for row in range(max(rows[edge] - reach, 0), min(rows[edge] + reach + 1, height)):
-            for column in range(
-                max(columns[edge] - reach, 0), min(columns[edge] + reach + 1, width)
-            ):
-                squared = (row - rows[edge]) ** 2 + (column - columns[edge]) ** 2
-                weight = slopes[edge] / (1 + squared / radius**2)
-                if squared <= radius**2 and weight > pull[row, column]:
-                    pull[row, column] = weight
-                    margin[row, column] = smooth[row, column] - levels[edge]
+            half = int(np.sqrt(radius**2 - (row - rows[edge]) ** 2))
+            for column in range(max(columns[edge] - half, 0), min(columns[edge] + half + 1, width)):
+                margin[row, column] = max(margin[row, column], smooth[row, column] - levels[edge])
 
 
 @kernel
@@ -127,12 +127,11 @@ def _vote(regions: IntArray, margin: FloatArray, votes: FloatArray) -> None:
     height, width = regions.shape
     for row in range(height):
         for column in range(width):
-            if regions[row, column] == 0:
+            if margin[row, column] != _FAR:
                 votes[regions[max(row - 1, 0), column]] += margin[row, column]
                 votes[regions[min(row + 1, height - 1), column]] += margin[row, column]
                 votes[regions[row, max(column - 1, 0)]] += margin[row, column]
                 votes[regions[row, min(column + 1, width - 1)]] += margin[row, column]
-    votes[0] = 0
 
 
 CANNY = Method(

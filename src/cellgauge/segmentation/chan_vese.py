@@ -38,7 +38,7 @@ def chan_vese(plane: Plane, settings: ChanVeseSettings, shared: Shared) -> BoolA
         # A heavier background cost would also give the cells its far dark tail.
         return mean_force(np.maximum(values, np.float32(means[1])), means, settings.balance)
 
-    return evolve(grid, start.inside, force, settings, shared)
+    return grid.mask(evolve(grid, start.inside, force, settings, shared))
 
 
 CHAN_VESE = Method(

@@ -78,8 +78,8 @@ class LevelSet:
 
 def evolve(
     grid: Grid, inside: BoolArray, force: Force, settings: LevelSetSettings, shared: Shared
-) -> BoolArray:
-    """Move a first contour under a region model's force, and return the plane's foreground."""
+) -> FloatArray:
+    """Move a first contour under a region model's force, and return φ."""
     level_set = LevelSet(inside)
     length_weight = f32(settings.smoothness * grid.diameter)
     for done in range(settings.iterations):
@@ -88,7 +88,7 @@ def evolve(
         before, inside = inside, level_set.phi > 0
         if shared(has_settled(before, inside)):
             break
-    return grid.mask(level_set.phi)
+    return level_set.phi
 
 
 def has_settled(before: BoolArray, after: BoolArray) -> bool:

@@ -12,13 +12,13 @@ import numpy as np
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.settings import setting
 from cellgauge.imaging.plane import Plane
+from cellgauge.segmentation.debris import find_debris
 from cellgauge.segmentation.grid import Grid
 from cellgauge.segmentation.level_set import LevelSetSettings, evolve
 from cellgauge.segmentation.method import Method
 from cellgauge.segmentation.patches import patch_moments
 from cellgauge.segmentation.regions import (
     FALLBACK,
-    MIN_DEVIATION,
     TINY,
     Window,
     cell_prior,
@@ -31,7 +31,7 @@ from cellgauge.segmentation.start import find_start
 
 #: The background's level once it is flattened, in contrasts; a bias needs something to multiply.
 _PEDESTAL = 0.1
-_LOCAL = 0.0
+_LOCAL = 0.6
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,23 @@ class LlbwipSettings(LevelSetSettings):
     """Settings of LLBWIP."""
 
     window: float = setting(
-        0.35,
+        0.25,
         "The distance over which brightness is taken to be even. Less follows uneven light closer.",
         limits=(0.1, 3),
         unit="diameters",
-        tune=(0.25, 0.35, 0.6, 1.0),
+        tune=(0.25, 0.4, 0.6, 1.0),
     )
     spread: float = setting(
-        MIN_DEVIATION,
+        0.04,
         "The least that a region varies, as a share of the cells' contrast. More draws tighter.",
         limits=(0.005, 0.5),
-        tune=(0.03, MIN_DEVIATION, 0.1, 0.15, 0.25),
+        tune=(0.02, 0.04, 0.07, 0.11, 0.16, 0.25),
+    )
+    debris: float = setting(
+        0.45,
+        "Blurred objects under this share of a typical cell's area are dropped; 0 keeps them all.",
+        limits=(0, 1),
+        tune=(0.0, 0.45),
     )
     patch: Literal[3, 5, 7] = setting(
         3, "The side of the weighted patch (q). Larger ones suit noisier images.", rare=True
@@ -67,7 +73,9 @@ def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
     model = LocalGaussians(
         Window(values, squares, settings.window * grid.diameter), settings.spread, shared
     )
-    return evolve(grid, start.inside, model.force, settings, shared)
+    phi = evolve(grid, start.inside, model.force, settings, shared)
+    phi[find_debris(grid, phi > 0, settings.debris, shared)] = -1
+    return grid.mask(phi)
 
 
 class LocalGaussians:

@@ -20,7 +20,7 @@ def lsbr(plane: Plane, settings: LevelSetSettings, shared: Shared) -> BoolArray:
         log_ratios = global_gaussian_force(values, inside, shared)
         return log_ratios + log_odds(shared(cell_prior(log_ratios)))
 
-    return evolve(grid, start.inside, force, settings, shared)
+    return grid.mask(evolve(grid, start.inside, force, settings, shared))
 
 
 LSBR = Method(

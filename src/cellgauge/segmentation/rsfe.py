@@ -34,7 +34,7 @@ def rsfe(plane: Plane, settings: RsfeSettings, shared: Shared) -> BoolArray:
     values = in_contrasts(grid, start, shared)
     window = Window(values, values**2, settings.window * grid.diameter)
     force = partial(local_mean_force, window, shared=shared)
-    return evolve(grid, start.inside, force, settings, shared)
+    return grid.mask(evolve(grid, start.inside, force, settings, shared))
 
 
 RSFE = Method(
