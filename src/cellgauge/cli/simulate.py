@@ -25,11 +25,9 @@ def simulate(
     """Draw fields of cells with exact truth, into DIR/images and DIR/references.
 
     Examples:
-
-    cellgauge simulate -o sim
-
-    cellgauge simulate -o sim --kind spread --condition 4 -n 8 --set diameter=90
-    """  # noqa: D416
+      cellgauge simulate -o sim
+      cellgauge simulate -o sim --kind spread --condition 4 -n 8 --set diameter=90
+    """  # noqa: D406, D407
     import numpy as np
     import tifffile
 

@@ -17,7 +17,7 @@ _SAME_NECK = 0.15
 
 
 def bottlenecks(piece: Piece, limit: float) -> list[tuple[float, int, int]]:
-    """Return (cost, first, second) for each distinct pair that costs under ``limit``, best first."""
+    """Return (cost, first, second) for each distinct pair under a cost ``limit``, best first."""
     diameter = piece.clump.diameter
     costs, partners = _best_partners(
         piece.uncut, piece.contour, piece.lengths, piece.pockets, limit, _LONGEST_CUT * diameter

@@ -23,6 +23,7 @@ class Clump(NamedTuple):
     """An object's filled mask and the image, in its box grown by a pixel where there is room."""
 
     mask: BoolArray
+    holes: BoolArray
     pixels: FloatArray
     background: float
     diameter: float
@@ -45,9 +46,9 @@ def cell_area(diameter: float) -> float:
 
 
 def make_clump(own: BoolArray, pixels: FloatArray, diameter: float) -> Clump:
-    """Describe an object. Its holes are filled, since most are nucleoli and not gaps."""
+    """Describe an object from its own pixels and the image in the same box."""
     filled = label(own, fill_holes=True) > 0
-    return Clump(filled, np.ascontiguousarray(pixels), float(pixels.min()), diameter)
+    return Clump(filled, filled & ~own, np.ascontiguousarray(pixels), float(pixels.min()), diameter)
 
 
 def split_clumps(

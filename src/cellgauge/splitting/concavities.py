@@ -6,8 +6,6 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.imaging.kernels import kernel
-from cellgauge.splitting.contours import straight_line
-from cellgauge.splitting.cutting import Piece
 from cellgauge.splitting.pockets import DEEPEST, FIRST, LAST, local_depth
 
 
@@ -20,29 +18,13 @@ class Concavities(NamedTuple):
     inward: FloatArray
 
 
-def hull_concavities(piece: Piece) -> Concavities:
-    """Return the deepest point of each pocket of the convex hull."""
-    return _from_chords(piece.contour, piece.pockets, piece.depths)
-
-
-def local_concavities(piece: Piece, reach: int, min_depth: float) -> Concavities:
+def local_concavities(contour: IntArray, reach: int, min_depth: float) -> Concavities:
     """Return the points deepest below a chord that spans ``reach`` contour points each way."""
-    return _from_chords(piece.contour, *_local_chords(piece.contour, reach, min_depth))
+    return pocket_concavities(contour, *_local_chords(contour, reach, min_depth))
 
 
-def cut_ahead(piece: Piece, found: Concavities, which: int, smallest: float) -> IntArray | None:
-    """Return the cut from a concavity along its direction to the far contour, if it is sane."""
-    offsets, inward = piece.contour - found.points[which], found.inward[which]
-    ahead, aside = offsets @ inward, offsets @ (inward[1], -inward[0])
-    crossings = np.flatnonzero((ahead > 1.5) & (np.abs(aside) <= 0.75))
-    if not len(crossings):
-        return None
-    first, second = found.indices[which], crossings[ahead[crossings].argmin()]
-    is_sane = piece.can_cut(first, second, smallest)
-    return straight_line(piece.contour, first, second) if is_sane else None
-
-
-def _from_chords(contour: IntArray, chords: IntArray, depths: FloatArray) -> Concavities:
+def pocket_concavities(contour: IntArray, chords: IntArray, depths: FloatArray) -> Concavities:
+    """Return the deepest point of each pocket in a table of them."""
     points = contour[chords[:, DEEPEST]]
     inward = points - (contour[chords[:, FIRST]] + contour[chords[:, LAST]]) / 2
     return Concavities(chords[:, DEEPEST], points, depths, inward / np.hypot(*inward.T)[:, None])

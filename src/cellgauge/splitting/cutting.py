@@ -15,8 +15,13 @@ from cellgauge.core.settings import setting
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
 from cellgauge.splitting.clumps import SMALLEST_PIECE, Clump, cell_area, split_clumps
+from cellgauge.splitting.concavities import Concavities
 from cellgauge.splitting.contours import running_totals, stays_inside, trace
+from cellgauge.splitting.gaps import Gaps
 from cellgauge.splitting.pockets import find_pockets
+
+#: A dent within this many diameters of the image's border may be cut short by it.
+_BY_BORDER = 0.15
 
 
 class Piece(NamedTuple):
@@ -59,6 +64,26 @@ class Piece(NamedTuple):
         enough = self.smaller_part(first, second) >= smallest * cell_area(self.clump.diameter)
         return enough and stays_inside(self.uncut, self.contour, first, second)
 
+    def opposite(self, found: Concavities, which: int) -> int:
+        """Return the contour point that a concavity points at; itself if there is none."""
+        offsets, inward = self.contour - found.points[which], found.inward[which]
+        ahead, aside = offsets @ inward, offsets @ (inward[1], -inward[0])
+        crossings = np.flatnonzero((ahead > 1.5) & (np.abs(aside) <= 0.75))
+        return int(crossings[ahead[crossings].argmin()] if len(crossings) else found.indices[which])
+
+    def is_hidden(self, index: int) -> bool:
+        """Say whether a contour point lies on a cut or by the image's border, hiding a dent."""
+        row, column = self.contour[index].tolist()
+        around = slice(max(row - 1, 0), row + 2), slice(max(column - 1, 0), column + 2)
+        mask = self.clump.mask
+        # The box has a margin, so the mask reaches its side only at the image's border.
+        sides = mask[0], mask[-1], mask[:, 0], mask[:, -1]
+        away = row, len(mask) - 1 - row, column, mask.shape[1] - 1 - column
+        near = _BY_BORDER * self.clump.diameter
+        if any(gap <= near and side.any() for gap, side in zip(away, sides, strict=True)):
+            return True
+        return bool(mask[around].all() and not self.clump.holes[around].any())
+
 
 #: Returns the 8-connected pixels of a cut from contour to contour, or ``None`` for a single cell.
 Chooser = Callable[[Piece], IntArray | None]
@@ -95,12 +120,16 @@ def _describe(clump: Clump, uncut: IntArray, contour: IntArray, min_depth: float
 def _divide(clump: Clump, min_depth: float, choose: Chooser) -> IntArray | None:
     whole = whole_piece(clump, min_depth)
     uncut, waiting, cuts = whole.uncut, [whole], 0
+    gaps = Gaps(clump) if clump.holes.any() else None
     traced = np.zeros_like(uncut)
     smallest = SMALLEST_PIECE * cell_area(clump.diameter)
     while waiting:
         checkpoint()
         piece = waiting.pop()
-        if not len(piece.pockets) or (cut := choose(piece)) is None:
+        if not len(piece.pockets):
+            continue
+        cut = gaps.open_one(uncut, piece.contour) if gaps else None
+        if cut is None and (cut := choose(piece)) is None:
             continue
         cuts += 1
         contours = _erase(uncut, cut, traced, cuts)

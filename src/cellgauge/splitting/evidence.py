@@ -16,6 +16,8 @@ from cellgauge.splitting.pockets import local_depth
 
 #: The dents at a cut's ends are measured under chords that reach this many diameters each way.
 _DENT_REACHES = (0.15, 0.35)
+#: An end on the image's border or on a cut is credited with this share of the other's dent.
+_HIDDEN_SHARE = 0.7
 #: The cells beside a cut are sampled this many diameters from it.
 _BESIDE = 0.3
 _SEAM_WEIGHT, _AREA_WEIGHT = 0.65, 0.25
@@ -29,14 +31,18 @@ def evidence(piece: Piece, first: int, second: int, cut: IntArray) -> float:
     The sum is near 0 for a cut across an ellipse, and above 1 between most touching nuclei.
     """
     pixels, diameter = piece.clump.pixels, piece.clump.diameter
-    dents = sum(
-        _sharpness(piece.contour, end, max(round(reach * diameter), 3))
-        for end in (first, second)
-        for reach in _DENT_REACHES
-    )
+    dents = [_dent(piece, end) for end in (first, second)]
+    if piece.is_hidden(first) != piece.is_hidden(second):
+        seen, hidden = dents if piece.is_hidden(second) else dents[::-1]
+        dents = [seen, max(hidden, _HIDDEN_SHARE * seen)]
     seam = _seam(pixels, cut, _BESIDE * diameter, piece.clump.background)
     cells = min(piece.area / cell_area(diameter), _SEVERAL)
-    return dents / len(_DENT_REACHES) + _SEAM_WEIGHT * seam + _AREA_WEIGHT * math.log(cells)
+    return sum(dents) + _SEAM_WEIGHT * seam + _AREA_WEIGHT * math.log(cells)
+
+
+def _dent(piece: Piece, index: int) -> float:
+    reaches = [max(round(reach * piece.clump.diameter), 3) for reach in _DENT_REACHES]
+    return sum(_sharpness(piece.contour, index, reach) for reach in reaches) / len(reaches)
 
 
 @kernel

@@ -12,7 +12,7 @@ from cellgauge.core.arrays import IntArray
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.plane import Plane
 from cellgauge.splitting.clumps import smallest_setting
-from cellgauge.splitting.concavities import Concavities, cut_ahead, local_concavities
+from cellgauge.splitting.concavities import Concavities, local_concavities
 from cellgauge.splitting.contours import straight_line
 from cellgauge.splitting.cutting import Piece, depth_setting, split_by_cuts
 from cellgauge.splitting.pockets import MIN_DEPTH
@@ -20,23 +20,24 @@ from cellgauge.splitting.splitter import Splitter
 
 #: A concavity with no partner is cut straight ahead if it is this deep for its chord's reach.
 _LONE_DEPTH = 0.7
-_WIDEN = 1.0
+#: This is enough where the image's border or an earlier cut may hide the partner.
+_HIDDEN_DEPTH = 0.45
 
 
 @dataclass(frozen=True)
 class FarhanSettings(Settings):
     """Settings of the window search."""
 
-    depth: float = depth_setting(0.07)
+    depth: float = depth_setting(0.08)
     window: float = setting(
-        1.0,
+        1.3,
         "How far a dent looks for its partner.",
         limits=(0.1, 5),
         unit="diameters",
-        tune=(0.6, 0.8, 1.0, 1.3),
+        tune=(0.7, 1.0, 1.3, 1.6),
     )
     chord: float = setting(
-        0.3,
+        0.25,
         "How far along the outline, each way, a dent is measured.",
         limits=(0.05, 2),
         unit="diameters",
@@ -51,13 +52,15 @@ def farhan(objects: IntArray, plane: Plane, settings: FarhanSettings) -> IntArra
     min_depth = max(settings.depth * plane.diameter, MIN_DEPTH)
 
     def choose(piece: Piece) -> IntArray | None:
-        found = local_concavities(piece, reach, min_depth)
+        found = local_concavities(piece.contour, reach, min_depth)
         for first, second in found.indices[_facing_pairs(found, settings.window * plane.diameter)]:
             if piece.can_cut(first, second, settings.smallest):
                 return straight_line(piece.contour, first, second)
-        for which in np.flatnonzero(found.depths > _LONE_DEPTH * reach):
-            if (cut := cut_ahead(piece, found, which, settings.smallest)) is not None:
-                return cut
+        for which in np.flatnonzero(found.depths > _HIDDEN_DEPTH * reach):
+            first, second = found.indices[which], piece.opposite(found, which)
+            is_enough = found.depths[which] > _LONE_DEPTH * reach or piece.is_hidden(second)
+            if is_enough and piece.can_cut(first, second, settings.smallest):
+                return straight_line(piece.contour, first, second)
         return None
 
     return split_by_cuts(objects, plane, settings.depth, choose)
@@ -69,7 +72,7 @@ def _facing_pairs(found: Concavities, length: float) -> IntArray:
     down, right = found.inward.T[:, :, None]
     ahead = offsets[..., 0] * down + offsets[..., 1] * right
     aside = np.abs(offsets[..., 0] * right - offsets[..., 1] * down)
-    size = np.where(ahead > 0, np.maximum(ahead, _WIDEN * 2 * aside), np.inf)
+    size = np.where(ahead > 0, np.maximum(ahead, 2 * aside), np.inf)
     size = np.maximum(size, size.T)
     pairs = np.argwhere(np.triu(size <= length))
     return pairs[np.argsort(size[tuple(pairs.T)], kind="stable")]

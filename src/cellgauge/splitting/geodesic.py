@@ -30,10 +30,10 @@ class GeodesicSettings(Settings):
     """Settings of the three-step splitter."""
 
     evidence: float = setting(
-        0.95,
+        1.0,
         "How clear the dents and the dark seam must be before a cut; lower cuts more.",
         limits=(-5, 5),
-        tune=(0.5, 0.65, 0.8, 0.95, 1.1, 1.3, 1.6),
+        tune=(0.5, 0.7, 0.85, 1.0, 1.15, 1.3, 1.6),
     )
     depth: float = depth_setting(0.04)
     smallest: float = smallest_setting()

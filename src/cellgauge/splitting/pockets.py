@@ -65,7 +65,10 @@ def on_hull(contour: IntArray) -> BoolArray:
 
 @kernel
 def find_pockets(contour: IntArray, min_depth: float) -> tuple[IntArray, FloatArray]:
-    """Return the pockets deeper than ``min_depth`` pixels, in contour order, and their depths."""
+    """Return the pockets deeper than ``min_depth`` pixels, in contour order, and their depths.
+
+    A contour that comes back to within a pixel of the hull, as along a row of cells, ends a pocket.
+    """
     hull = on_hull(contour)
     pockets = np.empty((len(contour) // 2, 3), np.int64)
     depths = np.empty(len(pockets))
@@ -73,14 +76,19 @@ def find_pockets(contour: IntArray, min_depth: float) -> tuple[IntArray, FloatAr
     for last in range(1, len(contour)):
         if not hull[last]:
             continue
-        deepest, largest = first, 0
+        chord = max(distance(contour, first, last), 1.0)
+        start, is_open = first, False
         for index in range(first + 1, last):
-            if turn(contour, first, last, index) > largest:
-                deepest, largest = index, turn(contour, first, last, index)
-        depth = largest / max(distance(contour, first, last), 1.0)
-        if depth > max(min_depth, MIN_DEPTH):
-            pockets[count, FIRST], pockets[count, DEEPEST] = first, deepest
-            pockets[count, LAST], depths[count] = last, depth
-            count += 1
+            depth = turn(contour, first, last, index) / chord
+            if depth <= MIN_DEPTH:
+                is_open = False
+                start = index if count and pockets[count - 1, LAST] == last else first
+            elif depth > min_depth and not is_open:
+                if start != first:
+                    pockets[count - 1, LAST] = start
+                pockets[count, FIRST], pockets[count, LAST], depths[count] = start, last, 0.0
+                count, is_open = count + 1, True
+            if is_open and depth > depths[count - 1]:
+                pockets[count - 1, DEEPEST], depths[count - 1] = index, depth
         first = last
     return pockets[:count], depths[:count]

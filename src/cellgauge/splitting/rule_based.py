@@ -1,6 +1,7 @@
 """Rule-based clump splitting (Kumar et al., Pattern Recognition 39:1088, 2006)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,14 @@ from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.plane import Plane
 from cellgauge.splitting.clumps import smallest_setting
-from cellgauge.splitting.concavities import Concavities, cut_ahead, hull_concavities
+from cellgauge.splitting.concavities import pocket_concavities
 from cellgauge.splitting.contours import straight_line
 from cellgauge.splitting.cutting import Piece, depth_setting, split_by_cuts
+from cellgauge.splitting.pockets import distance
 from cellgauge.splitting.splitter import Splitter
 
 _OPPOSITION = math.radians(105)
-_LINE_ALIGNMENT = math.radians(70)
+_LINE_ALIGNMENT = math.radians(90)
 _CONCAVITY_ANGLE = math.radians(90)
 _CONCAVITY_RATIO = 6
 #: Kumar's c₁, and his c₂ of −4.72 px in diameters, taking his cells as 30 px wide.
@@ -28,7 +30,7 @@ class RuleBasedSettings(Settings):
 
     depth: float = depth_setting(0.1)
     split_measure: float = setting(
-        0.5,
+        0.4,
         "How deep two dents must be for the distance between them; lower cuts more.",
         limits=(0, 1),
         tune=(0.2, 0.3, 0.4, 0.5, 0.6),
@@ -46,35 +48,53 @@ def rule_based(objects: IntArray, plane: Plane, settings: RuleBasedSettings) -> 
     """Cut straight between concavities that are deep, close and aligned."""
 
     def choose(piece: Piece) -> IntArray | None:
-        found = hull_concavities(piece)
-        for first, second in found.indices[_ranked_pairs(found, plane.diameter, settings)]:
+        for first, second in _candidates(piece, settings):
             if piece.can_cut(first, second, settings.smallest):
                 return straight_line(piece.contour, first, second)
-        deepest = int(found.depths.argmax())
-        if _stands_alone(piece, deepest):
-            return cut_ahead(piece, found, deepest, settings.smallest)
         return None
 
     return split_by_cuts(objects, plane, settings.depth, choose)
 
 
-def _ranked_pairs(found: Concavities, diameter: float, settings: RuleBasedSettings) -> IntArray:
-    """Return the (n, 2) pairs of concavities that pass the rules, by falling measure of split."""
+def _candidates(piece: Piece, settings: RuleBasedSettings) -> Iterator[tuple[int, int]]:
+    """Yield the pairs that pass the rules by falling measure of split, then a lone concavity."""
+    found = pocket_concavities(piece.contour, piece.pockets, piece.depths)
+    diameter = piece.clump.diameter
     i, j = np.triu_indices(len(found.indices), 1)
     line = found.points[j] - found.points[i]
     length = np.hypot(*line.T).clip(1)
     along = line / length[:, None]
-    shallower = np.minimum(found.depths[i], found.depths[j])
-    strength = _SPLIT_SLOPE * (found.depths[i] + found.depths[j]) + _SPLIT_OFFSET * diameter
-    measure = strength.clip(0) / (strength.clip(0) + length)
+    measure = _measure_of_split(found.depths[i], found.depths[j], length, diameter, settings)
     passes = (
-        (shallower / (shallower + length) > settings.saliency)
+        (measure > settings.split_measure)
         & (_angle(found.inward[i], -found.inward[j]) < _OPPOSITION)
         & (_angle(found.inward[i], along) < _LINE_ALIGNMENT)
         & (_angle(found.inward[j], -along) < _LINE_ALIGNMENT)
-        & (measure > settings.split_measure)
     )
-    return np.stack([i, j], 1)[passes][np.argsort(-measure[passes], kind="stable")]
+    order = np.flatnonzero(passes)[np.argsort(-measure[passes], kind="stable")]
+    yield from zip(found.indices[i[order]], found.indices[j[order]], strict=True)
+
+    deepest = int(found.depths.argmax())
+    first, second = found.indices[deepest], piece.opposite(found, deepest)
+    depth, across = found.depths[deepest], distance(piece.contour, first, second)
+    # Ours: where the border or a cut hides the far side, a twin concavity is assumed there.
+    with_twin = _measure_of_split(depth, depth, across, diameter, settings)
+    has_twin = piece.is_hidden(second) and with_twin > settings.split_measure
+    if has_twin or _stands_alone(piece, deepest):
+        yield first, second
+
+
+def _measure_of_split(
+    first: FloatArray,
+    second: FloatArray,
+    length: FloatArray | float,
+    diameter: float,
+    settings: RuleBasedSettings,
+) -> FloatArray:
+    """Return χ for concavities of these depths, ``length`` apart; 0 where they are not salient."""
+    shallower = np.minimum(first, second)
+    strength = np.maximum(_SPLIT_SLOPE * (first + second) + _SPLIT_OFFSET * diameter, 1e-9)
+    return (shallower / (shallower + length) > settings.saliency) * strength / (strength + length)
 
 
 def _stands_alone(piece: Piece, pocket: int) -> bool:

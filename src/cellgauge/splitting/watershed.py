@@ -37,7 +37,7 @@ def watershed(objects: IntArray, plane: Plane, settings: WatershedSplitSettings)
     smallest = settings.smallest * cell_area(plane.diameter)
 
     def divide(clump: Clump) -> IntArray:
-        distances = scipy.ndimage.distance_transform_edt(clump.mask)
+        distances = scipy.ndimage.distance_transform_edt(clump.mask & ~clump.holes)
         heights = gaussian(distances, settings.smoothing * plane.diameter)
         peaks = peak_regions(clump.mask.astype(np.int32), heights, depth, smallest)
         return (peaks + 1).astype(np.int32)
