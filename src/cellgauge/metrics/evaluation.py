@@ -87,12 +87,13 @@ def evaluate(
         include_border=include_border,
         judge_splits=judge_splits,
         een_cutoff=een_cutoff,
+        every_frame=frames is not None,
         known_binary=described.binary or reference.dtype == bool,
         origins=dict(described.origins),
         notes=described.notes,
     )
     with monitored(progress, cancel):
-        chosen = _frames_to_score(reference, layout, frames)
+        chosen = _check_frames(frames, layout.frame_count)
         with span(0, 1 if pixels is None else 0.2):
             tables = _count_frames(mask, reference, layout, chosen)
         region = None
@@ -107,21 +108,11 @@ def _sliceable(labels: Any) -> Any:
     return labels if hasattr(labels, "dtype") else np.asarray(labels)
 
 
-def _frames_to_score(reference: Any, layout: Layout, asked: Iterable[int] | None) -> list[int]:
-    every = list(range(layout.frame_count))
-    if asked is not None:
-        frames = sorted(set(asked))
-        if not frames or not set(frames) <= set(every):
-            raise InputError(f"frames must be some of 0 to {every[-1]}, not {frames}.")
-        return frames
-    if len(every) == 1:
-        return every
-    drawn = [
-        frame
-        for frame in every
-        if isinstance(layout.complete_in(frame), tuple) or layout.frame(reference, frame).any()
-    ]
-    return drawn or every
+def _check_frames(asked: Iterable[int] | None, count: int) -> list[int]:
+    frames = list(range(count)) if asked is None else sorted(set(asked))
+    if not frames or not set(frames) <= set(range(count)):
+        raise InputError(f"frames must be some of 0 to {count - 1}, not {frames}.")
+    return frames
 
 
 def _count_frames(

@@ -37,6 +37,12 @@ class _Band:
     object_ids: IntArray
     pairs: Footprints
 
+    def equals(self, other: "_Band") -> bool:
+        return self is other or all(
+            np.array_equal(getattr(self, name), getattr(other, name))
+            for name in ("run_lengths", "run_pairs", "cell_ids", "object_ids")
+        )
+
 
 class OverlapTable:
     """A row for each reference cell and mask object that share pixels, background included.
@@ -67,15 +73,27 @@ class OverlapTable:
         self.cell_ids, self.cell = _index_ids(cell_ids[firsts])
         self.object_ids, self.object = _index_ids(object_ids[firsts])
 
+    @property
+    def has_reference(self) -> bool:
+        """Whether a cell is drawn here, or a box is marked complete."""
+        return len(self.cell_ids) > 1 or not isinstance(self.complete, bool)
+
     def updated(self, mask: Array, reference: Array, changed: Box) -> "OverlapTable":
-        """Return the table of arrays that differ from this table's only inside ``changed``."""
+        """Return the table of arrays that differ from this table's only inside ``changed``.
+
+        If they do not differ at all, that is this very table.
+        """
         bands = [
             _count(mask[band.box], reference[band.box], band.box, self.complete)
             if _shared(band.box, changed)
             else band
             for band in self._bands
         ]
-        return OverlapTable(bands, self.complete)
+        return (
+            self
+            if all(map(_Band.equals, bands, self._bands))
+            else OverlapTable(bands, self.complete)
+        )
 
     def plane(self, index: int) -> "OverlapTable":
         """Return the table of one plane of a volume."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ class Scoring:
     include_border: bool = False
     judge_splits: bool = False
     een_cutoff: float = EEN_CUTOFF
+    every_frame: bool = False
     known_binary: bool = False
     origins: Mapping[int, Origin] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -75,11 +77,12 @@ class Evaluation:
     ) -> None:
         self._tables, self.scoring, self.region = tables, scoring, region
         self._measures: Columns = {}
+        kept = {frame: list(parts) for frame, parts in groupby(unchanged, lambda part: part.frame)}
+        drawn = [frame for frame, table in tables.items() if table.has_reference]
         self.parts = tuple(
             part
-            for frame, table in tables.items()
-            for part in [kept for kept in unchanged if kept.frame == frame]
-            or _match(frame, table, scoring)
+            for frame in (tables if scoring.every_frame else drawn or tables)
+            for part in kept.get(frame) or _match(frame, tables[frame], scoring)
         )
 
     def __repr__(self) -> str:
@@ -90,13 +93,16 @@ class Evaluation:
     def after_edit(self, mask: Any, reference: Any, changed: Box) -> "Evaluation":
         """Score the arrays again, reading them only near the box in which they have changed.
 
-        The result covers the same frames and has no image measures; see :meth:`with_image`.
+        If nothing has changed, the result is this one. Otherwise it has no image measures;
+        see :meth:`with_image`.
         """
         layout, tables = self.scoring.layout, dict(self._tables)
-        for frame, table in self._tables.items():
+        for frame, table in steps(self._tables.items()):
             if box := layout.box_in_frame(changed, frame):
                 arrays = layout.frame(mask, frame), layout.frame(reference, frame)
                 tables[frame] = table.updated(*arrays, box)
+        if tables == self._tables:
+            return self
         kept = tuple(part for part in self.parts if tables[part.frame] is self._tables[part.frame])
         return Evaluation(tables, self.scoring, self.region, kept)
 
@@ -213,8 +219,9 @@ class Evaluation:
             notes.append("The mask is binary, so its connected pieces are its objects.")
         if planes := sum(part.plane is not None for part in self.parts):
             notes.append(f"The reference is drawn plane by plane, and scored on {planes} of them.")
-        if len(self._tables) < total:
-            notes.append(f"Scored on {len(self._tables)} of the {total} frames.")
+        frames = len({part.frame for part in self.parts})
+        if frames < len(self._tables):
+            notes.append(f"The reference is drawn on {frames} of {total} frames, and scored there.")
         return tuple(notes)
 
     def _gather(self, values: Callable[[Matching], Array]) -> Array:

@@ -97,14 +97,12 @@ class Scatter:
 
     def legend_handles(self, counts: bool = True) -> list[Line2D]:
         """Return an entry for each series, and one for border cells if there are any."""
-        entries = [
-            (one.style, False, f" ({len(one.rows):,})" if counts else "") for one in self.series
-        ]
-        if any(one.hollow.any() for one in self.series):
-            entries.append((Style("on the border", self.theme.text), True, ""))
+        entries = [(one.style, False, np.count_nonzero(~one.hollow)) for one in self.series]
+        if on_border := sum(np.count_nonzero(one.hollow) for one in self.series):
+            entries.append((Style("on the border", self.theme.text), True, on_border))
         return [
             # A pair of dollar signs in a user's name would be read as mathematics.
-            _markers(style, hollow, label=style.name.replace("$", r"\$") + count)
+            _markers(style, hollow, label=style.name.replace("$", r"\$") + f" ({count:,})" * counts)
             for style, hollow, count in entries
         ]
 

@@ -1,0 +1,1 @@
+"""The Metrics dock: a live scatter of how a mask scores against a reference."""
