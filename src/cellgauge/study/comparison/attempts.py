@@ -1,0 +1,117 @@
+"""The contestants, and what each of them makes of an image."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from time import perf_counter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cellgauge.core.arrays import Array
+from cellgauge.core.errors import InputError
+from cellgauge.core.image import Image
+from cellgauge.recipe.cache import StageCache
+from cellgauge.recipe.recipe import Recipe
+from cellgauge.segmentation import METHODS
+from cellgauge.study.batch import Failure, run_jobs
+from cellgauge.study.examples import Example
+from cellgauge.study.lineup import splitter_variants
+
+R = TypeVar("R")
+
+#: Contestants run side by side only while their images add up to no more than this.
+_PIXELS_AT_ONCE = 50_000_000
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A recipe or, without one, the masks that come with each image under this name."""
+
+    name: str
+    recipe: Recipe | None = None
+
+    @property
+    def cost(self) -> float:
+        """Its rough time, relative to Otsu's."""
+        return METHODS[self.recipe.method].cost if self.recipe else 0.0
+
+    def with_other_splitters(self) -> list["Contestant"]:
+        """Return a contestant for each splitter but its own."""
+        variants = splitter_variants(self.name, self.recipe) if self.recipe else {}
+        return [Contestant(name, recipe) for name, recipe in variants.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A contestant's labels for one image.
+
+    Attributes
+    ----------
+    held_out
+        If the recipe was tuned to cells of this image: for each fold, their ids and the labels of
+        the recipe that was chosen without them.
+    """
+
+    labels: Any
+    seconds: float | None = None
+    diameter: float | None = None
+    held_out: Sequence[tuple[list[int], Array]] = field(default=())
+
+    def labels_for(self, cell: int) -> Any:
+        """Return the labels by which a cell is judged."""
+        return next((labels for ids, labels in self.held_out if cell in ids), self.labels)
+
+
+def enrol(
+    methods: Sequence[str], recipes: Mapping[str, Recipe], masks: Sequence[str]
+) -> list[Contestant]:
+    """List methods, recipes and masks as contestants, each under a name of its own."""
+    contestants = [Contestant(name, Recipe.create(name)) for name in methods]
+    contestants += [Contestant(str(name), recipe) for name, recipe in recipes.items()]
+    contestants += [Contestant(name) for name in masks]
+    names = [contestant.name for contestant in contestants]
+    if not names:
+        raise InputError("There is nothing to compare; give a method, a recipe or a mask.")
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"Two contestants are called {name!r}; give one another name.")
+    return contestants
+
+
+def attempt(contestant: Contestant, example: Example) -> Attempt:
+    """Run a contestant from scratch, so that its time is what it would take in an experiment."""
+    recipe = contestant.recipe
+    if recipe is None:
+        return Attempt(example.masks[contestant.name])
+    _compile(recipe.method, recipe.split)
+    started = perf_counter()
+    found = recipe.apply(example.image)
+    seconds = perf_counter() - started
+    report, stages = getattr(recipe, "report", None), StageCache()
+    held_out = [
+        (fold.held_out[example.fingerprint], fold.recipe.run(example.image, cache=stages))
+        for fold in (report.folds if report else ())
+        if example.fingerprint in fold.held_out
+    ]
+    return Attempt(found.labels, seconds, found.diameter, held_out)
+
+
+def quick_first(
+    job: Callable[[Contestant], R], contestants: Sequence[Contestant], image: Image
+) -> Iterator[tuple[Contestant, R | Failure]]:
+    """Yield each contestant with its job's result, or with the reason why it failed."""
+    ordered = sorted(contestants, key=lambda contestant: contestant.cost)
+    at_once = max(1, _PIXELS_AT_ONCE // math.prod(image.shape))
+    results = run_jobs(job, ordered, name=lambda contestant: contestant.name, at_once=at_once)
+    yield from zip(ordered, results, strict=True)
+
+
+@cache
+def _compile(method: str, split: str) -> None:
+    """Run on two touching discs, so that loading kernels does not count as a method's time."""
+    rows, columns = np.ogrid[:48, :64]
+    discs = np.hypot(rows - 24, np.abs(columns - 32) - 9) < 11
+    noise = np.random.default_rng(0).normal(100, 5, discs.shape)
+    Recipe.create(method, split).run((1000 * discs + noise).astype(np.uint16))

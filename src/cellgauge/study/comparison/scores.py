@@ -1,0 +1,117 @@
+"""Scoring the attempts on one image, so that no contestant marks its own work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cellgauge.core.arrays import BoolArray
+from cellgauge.metrics.evaluation import Evaluation
+from cellgauge.metrics.result import Columns
+from cellgauge.study.comparison.attempts import Attempt
+from cellgauge.study.comparison.gallery import Thumbnail, worst_cells
+from cellgauge.study.entries import Entries, added_near, copied_cells, enough_own_cells
+from cellgauge.study.examples import Example
+
+_PLACE_COLUMNS = ("border", "area", "plane", "row", "column")
+CELL_COLUMNS = ("label", "tet", "tee", "d_seg", "match_error", "status", *_PLACE_COLUMNS)
+#: Figures of a whole mask. Those that judge its edges mean nothing where cells were copied from it.
+_EDGE_FIGURES = ("jaccard", "hausdorff", "mad")
+_COUNT_FIGURES = ("split", "merged", "missing")
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One contestant on one image.
+
+    Attributes
+    ----------
+    cells
+        Columns of :attr:`cellgauge.Evaluation.cells`, with ``counted``, ``copied`` (from this
+        contestant), ``held_out`` and ``added`` (the added objects nearest to the cell).
+    figures
+        The figures of the whole image; ``None`` where one does not apply.
+    worst
+        Pictures of the cells with the highest match error.
+    """
+
+    cells: Columns
+    figures: dict[str, Any]
+    worst: list[Thumbnail] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Every contestant's score on one image, or the reason why it has none."""
+
+    image: str
+    condition: str = ""
+    binary: bool = False
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    failures: Mapping[str, str] = field(default_factory=dict)
+
+    def __or__(self, other: "Sheet") -> "Sheet":
+        scores, failures = {**self.scores, **other.scores}, {**self.failures, **other.failures}
+        return Sheet(self.image, self.condition, self.binary, scores, failures)
+
+    def judges(self, name: str) -> BoolArray:
+        """Return the cells that judge a contestant.
+
+        A cell that was copied from any contestant judges none of them, so that all face the same
+        cells. Where too few others are left, it judges all but its own source.
+        """
+        cells = self.scores[name].cells
+        copied = np.any([score.cells["copied"] for score in self.scores.values()], axis=0)
+        barred = copied if enough_own_cells(cells["counted"], copied) else cells["copied"]
+        return cells["counted"] & ~barred
+
+    def entries(self, name: str) -> Entries:
+        """Return the match error entries of each cell that judges a contestant."""
+        score, judges = self.scores[name], self.judges(name)
+        counted, added = score.cells["counted"], score.cells["added"]
+        if not counted.any():
+            only_added = np.array([score.figures["added"] or 0], float)
+            return Entries(only_added, only_added)
+        return Entries(score.cells["match_error"] + added, 1.0 + added).at(judges)
+
+
+def score(name: str, attempt: Attempt, example: Example, in_full: bool = True) -> Score:
+    """Score an attempt. Contour distances and pictures, which cost the most, come ``in_full``."""
+    result = example.evaluate(attempt.labels)
+    cells = _cells(result) | {"copied": copied_cells(result, name)}
+    cells["held_out"] = np.zeros(len(result.counted), bool)
+    figures = _figures(result, in_full)
+    for ids, labels in attempt.held_out:
+        unseen, held = example.evaluate(labels), np.isin(cells["label"], ids)
+        for column, values in _cells(unseen).items():
+            cells[column] = np.where(held, values, cells[column])
+        cells["held_out"] |= held
+        figures = _figures(unseen, in_full)
+    if len(attempt.held_out) > 1:
+        figures = _stitched_figures(cells, figures)
+    if cells["copied"].any():
+        figures |= dict.fromkeys(_EDGE_FIGURES)
+    figures |= {"seconds": attempt.seconds, "diameter": attempt.diameter}
+    return Score(cells, figures, worst_cells(example, attempt, cells) if in_full else [])
+
+
+def _cells(result: Evaluation) -> Columns:
+    names = [name for name in CELL_COLUMNS if name in result.columns]
+    columns = {name: result.columns[name] for name in names}
+    return columns | {"counted": result.counted, "added": added_near(result)}
+
+
+def _figures(result: Evaluation, in_full: bool) -> dict[str, Any]:
+    summary = result.summary
+    names = ("f1", "jaccard", *_COUNT_FIGURES, *(("hausdorff", "mad") if in_full else ()))
+    figures = dict.fromkeys(_EDGE_FIGURES) | {name: getattr(summary, name) for name in names}
+    return figures | {"added": summary.counted_added}
+
+
+def _stitched_figures(cells: Columns, of_one_fold: dict[str, Any]) -> dict[str, Any]:
+    """Count cell by cell, since no one mask is held out from all the cells."""
+    statuses = zip(_COUNT_FIGURES, ("split", "merged", "missed"), strict=True)
+    counts = {name: int(np.sum(cells["status"] == status)) for name, status in statuses}
+    added = None if of_one_fold["added"] is None else int(cells["added"].sum())
+    return dict.fromkeys(of_one_fold) | counts | {"added": added}

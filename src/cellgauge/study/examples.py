@@ -1,0 +1,206 @@
+"""Images with their references, from arrays or from files, one time point at a time."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from cellgauge.core.arrays import format_shape
+from cellgauge.core.errors import InputError
+from cellgauge.core.image import Channel, Image, Spacing, single_channel
+from cellgauge.core.reference import Reference
+from cellgauge.io.images import read_image
+from cellgauge.io.labels import read_labels
+from cellgauge.io.pairing import pair_files
+from cellgauge.metrics.evaluation import Evaluation, evaluate
+
+#: What the names of images and of references look like, where they differ.
+Patterns = tuple[str | None, str | None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read every image and reference; see :func:`cellgauge.evaluate`."""
+
+    partial: bool = False
+    include_border: bool = False
+    axes: str | None = None
+    spacing: Spacing | None = None
+    channel: Channel | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One plane or volume of one channel, its reference, and other tools' masks by name."""
+
+    name: str
+    image: Image
+    reference: Reference
+    masks: Mapping[str, Any] = field(default_factory=dict)
+    condition: str = ""
+    include_border: bool = False
+
+    def evaluate(self, labels: Any) -> Evaluation:
+        """Score labels against the reference."""
+        return evaluate(labels, self.reference, include_border=self.include_border)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest by which the same pixels are known again, whatever their name or dtype."""
+        step = 1 + max(self.image.shape[-2:]) // 512
+        sample = np.asarray(self.image[..., ::step, ::step], "<f4")
+        return sha256(sample.tobytes()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """An image, its reference and its masks, each an array or a file that is not read yet."""
+
+    name: str
+    image: Any
+    reference: Any
+    masks: Mapping[str, Any] = field(default_factory=dict)
+    condition: str = ""
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether all of it is in files."""
+        return all(map(_is_path, (self.image, self.reference, *self.masks.values())))
+
+    def examples(self, reading: Reading) -> Iterator[Example]:
+        """Yield the image, or each time point of it on which something is drawn."""
+        stored = read_image(self.image, axes=reading.axes) if _is_path(self.image) else self.image
+        axes = reading.axes or getattr(stored, "axes", None) or self._implied_axes(stored)
+        image = single_channel(stored, axes, reading.spacing, reading.channel)
+        order = "".join(axis for axis in (axes or "YX").upper() if axis in str(image.axes))
+
+        def read(labels: Any) -> Any:
+            return read_labels(labels, np.shape(stored), axes=axes) if _is_path(labels) else labels
+
+        reference = read(self.reference)
+        if not isinstance(reference, Reference):
+            reference = Reference(np.asarray(reference))
+        if reference.shape != tuple(image.shape[str(image.axes).index(axis)] for axis in order):
+            raise InputError(
+                f"The image is {format_shape(np.shape(stored))} but the reference is "
+                f"{format_shape(reference.shape)}; they must cover the same pixels."
+            )
+        masks = {name: read(mask) for name, mask in self.masks.items()}
+        itself = evaluate(reference, reference, partial=reading.partial, axes=order)
+        layout, is_series = itself.scoring.layout, "T" in order
+        for frame in sorted({part.frame for part in itself.parts}):
+            cells = layout.frame(reference, frame)
+            if itself.summary.binary_reference and not reference.binary:
+                cells = scipy.ndimage.label(cells)[0]
+            pixels = np.asarray(image[frame]) if is_series else image.data
+            yield Example(
+                f"{self.name}, frame {frame}" if is_series else self.name,
+                replace(image, data=pixels, axes=layout.spatial_axes),
+                replace(
+                    reference,
+                    data=cells,
+                    complete=layout.complete_in(frame),
+                    binary=itself.summary.binary_reference,
+                    axes=layout.spatial_axes,
+                ),
+                {
+                    name: layout.frame(mask, frame) if np.shape(mask) == layout.shape else mask
+                    for name, mask in masks.items()
+                },
+                self.condition,
+                reading.include_border,
+            )
+
+    def _implied_axes(self, image: Any) -> str | None:
+        if np.shape(image) == getattr(self.reference, "shape", None):
+            return getattr(self.reference, "axes", None)
+        return None
+
+
+class Gathered(NamedTuple):
+    """The sources to work on, and a sentence for each file that was left out."""
+
+    sources: list[Source]
+    unpaired: list[str]
+
+
+def gather(
+    images: Any,
+    references: Any,
+    masks: Mapping[str, Any] | None = None,
+    conditions: Sequence[str] | None = None,
+    patterns: Patterns = (None, None),
+) -> Gathered:
+    """Pair images with references and masks: one of each, lists of them, or folders."""
+    masks = masks or {}
+    if _is_path(images) and _is_path(references):
+        sources, unpaired = _from_folders(images, references, masks, patterns)
+    else:
+        sources, unpaired = _from_lists(images, references, masks), []
+    if conditions is not None:
+        _check_count("conditions", conditions, len(sources))
+        sources = [replace(s, condition=str(c)) for s, c in zip(sources, conditions, strict=True)]
+    return Gathered(sources, unpaired)
+
+
+def _from_lists(images: Any, references: Any, masks: Mapping[str, Any]) -> list[Source]:
+    images, references = _listed(images), _listed(references)
+    if not images:
+        raise InputError("There are no images.")
+    _check_count("references", references, len(images))
+    masks = {name: _listed(given) for name, given in masks.items()}
+    for name, given in masks.items():
+        _check_count(f"masks of {name}", given, len(images))
+    return [
+        Source(
+            os.fspath(image) if _is_path(image) else f"image {index + 1}",
+            image,
+            references[index],
+            {name: given[index] for name, given in masks.items()},
+        )
+        for index, image in enumerate(images)
+    ]
+
+
+def _from_folders(
+    images: Any, references: Any, masks: Mapping[str, Any], patterns: Patterns
+) -> Gathered:
+    """Keep the images that have a reference and every mask, so that all are judged alike."""
+    pairing = pair_files(images, references, patterns=patterns)
+    others = [pair_files(images, tool, patterns=(patterns[0], None)) for tool in masks.values()]
+    partners = [{pair.name: pair.second.absolute() for pair in one.pairs} for one in others]
+    sources, unpaired = [], list(pairing.unpaired)
+    for pair in pairing.pairs:
+        found = {name: paths.get(pair.name) for name, paths in zip(masks, partners, strict=True)}
+        if lacking := [name for name, path in found.items() if path is None]:
+            unpaired.append(f"{pair.first} has no mask from {' or '.join(lacking)}.")
+            continue
+        condition = "/".join(PurePosixPath(pair.name).parts[:-1])
+        paths = pair.first.absolute(), pair.second.absolute()
+        sources.append(Source(pair.name, *paths, found, condition))
+    if not sources:
+        raise InputError("No image has both a reference and a mask from every tool.")
+    return Gathered(sources, unpaired)
+
+
+def _listed(values: Any) -> list[Any]:
+    """Tell a list of images from one image written as nested lists."""
+    is_list = isinstance(values, list | tuple)
+    if is_list and all(_is_path(value) or np.ndim(value) >= 2 for value in values):
+        return list(values)
+    return [values]
+
+
+def _check_count(noun: str, values: Sequence[Any], images: int) -> None:
+    if len(values) != images:
+        raise InputError(f"The {noun} must be one per image: {images}, not {len(values)}.")
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)

@@ -1,0 +1,131 @@
+"""The search, which sees recipes only through their errors on the cells that it may learn from.
+
+Ten cells are few, so it moves one setting at a time and only on evidence. The settings that most
+often carry over to other images need the least.
+"""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cellgauge.core.arrays import FloatArray
+from cellgauge.recipe.recipe import Recipe
+
+#: Each recipe's error per cell, or ``None`` for one that cannot be used.
+Errors = Callable[[Sequence[Recipe]], list[FloatArray | None]]
+
+#: Rival methods that get their own edge before the best of them is tuned in full.
+_SHORTLIST = 2
+#: A rival whose error is more than this many times the leader's will not catch up.
+_WITHIN_REACH = 1.5
+#: How often the step of ``edge`` is halved at the end. A declared step shifts IoU by a tenth.
+_EDGE_HALVINGS = 2
+
+
+class Evidence(NamedTuple):
+    """What a change must gain: a share of the error, and a number of standard errors."""
+
+    share: float
+    standard_errors: float
+
+    def favours(self, new: FloatArray | None, old: FloatArray | None) -> bool:
+        """Say whether the new errors are clearly the lower."""
+        if new is None or old is None:
+            return new is not None
+        gains = old - new
+        noise = gains.std(ddof=1) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        return bool(gains.mean() > max(self.share * old.mean(), self.standard_errors * noise))
+
+
+FOR_EDGE = Evidence(0.02, 1.0)
+FOR_SETTING = Evidence(0.05, 1.5)
+FOR_METHOD = Evidence(0.2, 2.0)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Where to start, which other methods to try, and what may change."""
+
+    start: Recipe
+    rivals: tuple[Recipe, ...] = ()
+    diameters: tuple[float, ...] = ()
+    fixed: Collection[str] = ()
+
+    def values(self, recipe: Recipe) -> dict[str, tuple[Any, ...]]:
+        """List, in order, the values to try for each setting of a recipe."""
+        declared = {name: spec.tune for name, spec in recipe.specs.items()}
+        declared["diameter"] = self.diameters
+        return {name: tried for name, tried in declared.items() if tried and name not in self.fixed}
+
+
+@dataclass(frozen=True)
+class Search:
+    """One search of a space, on one set of cells."""
+
+    space: Space
+    errors: Errors
+
+    def best(self) -> Recipe:
+        """Return the start, changed wherever the errors clearly ask for it."""
+        leader = self._tuned(self.space.start)
+        shortlist = self._in_order(self.space.rivals)[:_SHORTLIST]
+        for rival in self._in_order([self._walk(rival, "edge") for rival in shortlist])[:1]:
+            if self._mean(rival) < _WITHIN_REACH * self._mean(leader):
+                leader = self._step(leader, [self._tuned(rival)], FOR_METHOD)
+        return self._with_fine_edge(leader)
+
+    def _tuned(self, recipe: Recipe) -> Recipe:
+        # A misplaced edge would hide behind every other setting, so it goes first.
+        recipe = self._walk(recipe, "edge")
+        for name in self.space.values(recipe):
+            if name != "edge" and (moved := self._walk(recipe, name)) != recipe:
+                recipe = self._walk(moved, "edge")
+        return recipe
+
+    def _walk(self, recipe: Recipe, name: str) -> Recipe:
+        """Go downhill along one setting, and stay at the bottom if that is clearly better."""
+        values = self.space.values(recipe).get(name, ())
+        here, previous = recipe, None
+        while here != previous:
+            nearby = [
+                here.with_settings({name: v}) for v in _neighbours(values, here.settings[name])
+            ]
+            previous, here = here, next(iter(self._in_order([here, *nearby])), here)
+        return self._step(recipe, [here], FOR_EDGE if name == "edge" else FOR_SETTING)
+
+    def _with_fine_edge(self, recipe: Recipe) -> Recipe:
+        if values := self.space.values(recipe).get("edge"):
+            step = float(np.diff(values).min())
+            for _ in range(_EDGE_HALVINGS):
+                step /= 2
+                edges = np.clip(recipe.common.edge + np.array([-step, step]), -0.5, 0.5).round(5)
+                nearby = [recipe.with_settings({"edge": edge}) for edge in edges]
+                recipe = self._step(recipe, nearby, FOR_EDGE)
+        return recipe
+
+    def _step(self, recipe: Recipe, options: Sequence[Recipe], evidence: Evidence) -> Recipe:
+        for best in self._in_order(options)[:1]:
+            if evidence.favours(*self.errors([best, recipe])):
+                return best
+        return recipe
+
+    def _in_order(self, recipes: Sequence[Recipe]) -> list[Recipe]:
+        """Sort the usable recipes from best to worst; ties keep their order."""
+        scored = zip(recipes, self.errors(recipes), strict=True)
+        means = {recipe: errors.mean() for recipe, errors in scored if errors is not None}
+        return sorted(means, key=means.__getitem__)
+
+    def _mean(self, recipe: Recipe) -> float:
+        (errors,) = self.errors([recipe])
+        return math.inf if errors is None else float(errors.mean())
+
+
+def _neighbours(values: Sequence[Any], value: Any) -> list[Any]:
+    """Return the next number down and up, or every other choice where they have no order."""
+    if not all(isinstance(one, int | float) for one in (*values, value)):
+        return [other for other in values if other != value]
+    ordered = sorted(values)
+    return [v for v in ordered if v < value][-1:] + [v for v in ordered if v > value][:1]

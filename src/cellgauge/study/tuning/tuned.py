@@ -1,0 +1,150 @@
+"""A tuned recipe, which remembers how it did on cells that it had not seen."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from cellgauge.core.atomic import PathLike, atomic_path
+from cellgauge.core.errors import InputError
+from cellgauge.recipe.files import recipe_document
+from cellgauge.recipe.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The recipe that the search chose without some cells, and their ids by image fingerprint."""
+
+    recipe: Recipe
+    held_out: Mapping[str, list[int]]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The tuner's cross-validated report; ``str()`` gives it in words.
+
+    Attributes
+    ----------
+    improved
+        Whether the gain held up. If not, the recipe is the default.
+    default_error
+        The match error of the recipe from which the search started.
+    held_out_error
+        The match error of the whole search, on cells that it did not see. It is ``None`` if there
+        were too few to hold any out.
+    p
+        The one-sided p-value of the gain.
+    held_out_by
+        What was held out: whole images, or regions of the one image.
+    cells, images, trials
+        How many were used.
+    cancelled
+        Whether the search was stopped early.
+    notes
+        Further sentences for the user, on how the references were read.
+    unpaired, failures
+        A sentence for each file that had no partner, and for each that could not be read.
+    folds
+        What each fold chose.
+    """
+
+    improved: bool
+    default_error: float
+    held_out_error: float | None
+    p: float | None
+    held_out_by: Literal["image", "region"]
+    cells: int
+    images: int
+    trials: int
+    cancelled: bool = False
+    notes: tuple[str, ...] = ()
+    unpaired: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
+    folds: tuple[Fold, ...] = field(default=(), repr=False)
+
+    @property
+    def match_error(self) -> float:
+        """The match error to expect of the recipe that was returned."""
+        if self.improved and self.held_out_error is not None:
+            return self.held_out_error
+        return self.default_error
+
+    def __str__(self) -> str:
+        cells = f"{self.cells} cell{'s' * (self.cells != 1)}"
+        if self.held_out_error is None:
+            outcome = f"Kept the default: {cells} cannot show a gain. Draw about ten."
+        elif self.improved:
+            outcome = (
+                f"Tuning lowered the match error from {self.default_error:.3f} to "
+                f"{self.held_out_error:.3f}, on {cells} held out by {self.held_out_by}."
+            )
+        else:
+            outcome = (
+                f"Kept the default (match error {self.default_error:.3f}): no change gave a clear "
+                f"gain on {cells} held out by {self.held_out_by}."
+            )
+        stopped = ["Stopped early, with the best so far."] if self.cancelled else []
+        return " ".join([*stopped, outcome, *self.notes])
+
+
+@dataclass(frozen=True, eq=False)
+class TunedRecipe(Recipe):
+    """A recipe with the ``report`` of its tuning. A copy with other settings has no report."""
+
+    report: Tuning | None = field(default=None, init=False, repr=False)
+
+    @classmethod
+    def of(cls, recipe: Recipe, report: Tuning | None) -> Self:
+        """Attach a report to a recipe."""
+        tuned = cls(*_stages(recipe))
+        object.__setattr__(tuned, "report", report)
+        return tuned
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read any recipe file, with its report unless its settings were edited since."""
+        recipe = Recipe.load(path)
+        stored = json.loads(Path(path).read_bytes()).get("tuning")
+        if stored is None:
+            return cls.of(recipe, None)
+        try:
+            folds = [Fold(_recipe(f["recipe"]), dict(f["held_out"])) for f in stored.pop("folds")]
+            is_unedited = _recipe(stored.pop("recipe")) == recipe
+            sentences = {key: tuple(stored[key]) for key in ("notes", "unpaired", "failures")}
+            report = Tuning(**stored | sentences, folds=tuple(folds))
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(
+                f'Cannot read the recipe {Path(path).name}: its "tuning" entry is damaged.'
+            ) from None
+        return cls.of(recipe, report if is_unedited else None)
+
+    def save(self, path: PathLike) -> None:
+        """Write the recipe to a JSON file, and its report with it."""
+        document = recipe_document(self)
+        if self.report:
+            folds = [
+                {"recipe": _entry(f.recipe), "held_out": f.held_out} for f in self.report.folds
+            ]
+            figures = asdict(replace(self.report, folds=()))
+            document["tuning"] = figures | {"recipe": _entry(self), "folds": folds}
+        with atomic_path(path) as draft:
+            draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and _stages(self) == _stages(other)
+
+    def __hash__(self) -> int:
+        return hash(_stages(self))
+
+
+def _stages(recipe: Recipe) -> tuple[Any, ...]:
+    return tuple(getattr(recipe, stage.name) for stage in fields(Recipe))
+
+
+def _entry(recipe: Recipe) -> dict[str, Any]:
+    return {"method": recipe.method, "split": recipe.split, "settings": recipe.settings}
+
+
+def _recipe(entry: dict[str, Any]) -> Recipe:
+    return Recipe.create(entry["method"], entry["split"]).with_settings(entry["settings"])

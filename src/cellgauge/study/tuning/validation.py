@@ -1,0 +1,141 @@
+"""Cross-validation: the whole search, choice of method included, is repeated without each fold."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from cellgauge.core.arrays import IntArray
+from cellgauge.core.errors import Cancelled, InputError
+from cellgauge.recipe.cache import StageCache
+from cellgauge.recipe.recipe import Recipe
+from cellgauge.study.batch import Failure, run_jobs
+from cellgauge.study.entries import Entries
+from cellgauge.study.examples import Reading, Source
+from cellgauge.study.ranking import ALPHA, paired_t_test
+from cellgauge.study.tuning.search import Search, Space
+from cellgauge.study.tuning.subjects import Subject
+from cellgauge.study.tuning.trials import Trials
+from cellgauge.study.tuning.tuned import Fold, Tuning
+
+_FOLDS = 5
+_FEWEST_CELLS = 3
+#: From this many images on, they and not their cells count as the independent samples.
+_ENOUGH_IMAGES = 5
+#: The share of the match error that tuning must remove, on held-out cells, to be kept.
+_LEAST_GAIN = 0.05
+
+
+class Validation:
+    """The ``best`` recipe on all cells, and how the search does on cells that it has not seen."""
+
+    def __init__(self, subjects: Sequence[Subject], space: Space, rng: np.random.Generator) -> None:
+        self._subjects, self._start = subjects, space.start
+        self._trials = trials = Trials(subjects, space.start)
+        self._cells = sum(len(subject.labels) for subject in subjects)
+        self._image = np.repeat(np.arange(len(subjects)), [one.pieces for one in subjects])
+        self._by_image = sum(len(subject.labels) > 0 for subject in subjects) > 1
+        self._default = trials[space.start]
+        self._held_out = Entries(self._default.total.copy(), self._default.number.copy())
+        self._folds: list[Fold] = []
+        self.best = space.start
+        self.failures: list[Failure] = []
+        if self._cells < _FEWEST_CELLS:
+            return
+        # This search goes first, so that Cancel leaves the most useful recipes behind.
+        self.best = Search(space, trials.errors_on(np.ones(len(self._image), bool))).best()
+        fold_of = self._image_folds() if self._by_image else self._region_folds(rng)
+        for fold in np.unique(fold_of):
+            held = fold_of == fold
+            recipe = Search(space, trials.errors_on(~held)).best()
+            self._held_out.total[held], self._held_out.number[held] = trials[recipe].at(held)
+            self._folds.append(Fold(recipe, self._labels_in(held)))
+
+    def test_on(self, sources: Sequence[Source], reading: Reading, scheduler: str | None) -> None:
+        """Add images that the search never saw, one at a time, to the held-out score."""
+        if not sources or self.best == self._start or self._trials.cancelled:
+            return
+        job = partial(_score_both, (self._start, self.best), reading)
+        scored: list[tuple[int, Entries, Entries]] = []
+        try:
+            for result in run_jobs(job, sources, name=lambda one: one.name, scheduler=scheduler):
+                if isinstance(result, Failure):
+                    self.failures.append(result)
+                else:
+                    scored += result
+        except Cancelled:
+            self._trials.cancelled = True
+        self._cells += sum(cells for cells, _, _ in scored)
+        self._default = Entries.joined([self._default, *(default for _, default, _ in scored)])
+        self._held_out = Entries.joined([self._held_out, *(tuned for _, _, tuned in scored)])
+        self._image = np.append(self._image, len(self._subjects) + np.arange(len(scored)))
+
+    def report(self) -> Tuning:
+        """Judge the gain on the held-out cells."""
+        default, held_out, images = self._default, self._held_out, int(self._image[-1]) + 1
+        if images >= _ENOUGH_IMAGES:
+            default, held_out = default.pooled(self._image), held_out.pooled(self._image)
+        p, improved = None, False
+        if self._folds:
+            test = paired_t_test(default.samples, held_out.samples)
+            p = test.p / 2 if test.t > 0 else 1 - test.p / 2
+            improved = p < ALPHA and test.difference > _LEAST_GAIN * default.mean
+        improved &= self.best != self._start
+        return Tuning(
+            improved,
+            default.mean,
+            held_out.mean if self._folds else None,
+            p,
+            "image" if self._by_image else "region",
+            self._cells,
+            images,
+            len(self._trials.results),
+            self._trials.cancelled,
+            tuple(self._notes()),
+            folds=tuple(self._folds) if improved else (),
+        )
+
+    def _image_folds(self) -> IntArray:
+        """Deal out the images, which are in random order; those with cells go first."""
+        order = np.argsort([len(one.labels) == 0 for one in self._subjects], kind="stable")
+        return np.argsort(order)[self._image] % _FOLDS
+
+    def _region_folds(self, rng: np.random.Generator) -> IntArray:
+        """Cut the one image with cells into parallel strips that hold equally many."""
+        (index,) = [i for i, subject in enumerate(self._subjects) if len(subject.labels)]
+        across = self._subjects[index].centres @ rng.normal(size=2)
+        folds = np.zeros(len(self._image), int)
+        folds[self._image == index] = across.argsort().argsort() * _FOLDS // len(across)
+        return folds
+
+    def _labels_in(self, held: np.ndarray) -> dict[str, list[int]]:
+        return {
+            subject.example.fingerprint: subject.labels[mine].tolist()
+            for index, subject in enumerate(self._subjects)
+            if (mine := held[self._image == index][: len(subject.labels)]).any()
+        }
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if copies := sum(subject.copies for subject in self._subjects):
+            notes.append(f"Cells copied from the default's mask were left out ({copies}).")
+        if any(subject.example.reference.binary for subject in self._subjects):
+            notes.append("The reference is binary, so only the foreground was tuned.")
+        if self._start.common.diameter is None:
+            notes.append("Each image gets its own estimate of the diameter.")
+        return notes
+
+
+def _score_both(
+    recipes: tuple[Recipe, Recipe], reading: Reading, source: Source
+) -> list[tuple[int, Entries, Entries]]:
+    """Return each frame's number of cells, and its pooled entries under both recipes."""
+    scored = []
+    for example in source.examples(reading):
+        subject = Subject(example, recipes[0], StageCache())
+        default, tuned = (subject.entries(recipe, guarded=False) for recipe in recipes)
+        if default is None or tuned is None:
+            raise InputError("The tuned recipe cannot be run on it.")
+        whole = np.zeros(subject.pieces, int)
+        scored.append((len(subject.labels), default.pooled(whole), tuned.pooled(whole)))
+    return scored
