@@ -59,6 +59,17 @@ def test_choices_follow_the_viewer_until_the_dock_closes(viewer, open_dock):
     assert dock.image.choices == (image,)
 
 
+def test_a_choice_survives_renaming_and_reports_removal(viewer, open_dock):
+    first, second = (viewer.add_image(np.zeros((8, 8))) for _ in range(2))
+    dock, changes = open_dock(Bare), []
+    dock.image.value = first
+    dock.image.changed.connect(changes.append)
+    first.name = "renamed"
+    assert (dock.image.value, changes) == (first, [])
+    viewer.layers.remove(first)
+    assert changes == [second]
+
+
 def test_labels_sit_on_a_transformed_image(viewer):
     affine = np.array([[1, 0.2, 3], [0, 1, 4], [0, 0, 1]])
     image = viewer.add_image(

@@ -104,13 +104,18 @@ class Settings:
     """Base of the frozen settings classes; it checks every field on creation."""
 
     def __post_init__(self) -> None:
-        for spec in specs(type(self)):
+        for spec in specs(self):
             object.__setattr__(self, spec.name, spec.check(getattr(self, spec.name)))
 
 
-@cache
-def specs(settings_class: type) -> tuple[Spec, ...]:
+def specs(settings: Settings | type[Settings]) -> tuple[Spec, ...]:
     """Describe the fields of a settings class, in their declared order."""
+    settings_class: type = settings if isinstance(settings, type) else type(settings)
+    return _describe(settings_class)
+
+
+@cache
+def _describe(settings_class: type) -> tuple[Spec, ...]:
     hints = get_type_hints(settings_class)
     described = []
     for declared in fields(settings_class):

@@ -3,6 +3,8 @@
 Everything here is 4-connected: 8-connectivity fuses nuclei that only graze each other.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cellgauge.core.arrays import BoolArray, Box, IntArray
@@ -77,7 +79,7 @@ def find_runs(values: IntArray) -> IntArray:
 
 
 @kernel
-def find_root(parent: IntArray, node: int) -> int:
+def find_root(parent: IntArray, node: Any) -> int:
     """Return a node's root in a union-find forest, halving the path on the way."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]

@@ -87,26 +87,30 @@ class Frame:
 
         return memo.get(prepare), memo
 
+    def is_tiled(self, tile: int | None) -> bool:
+        """Whether planes go in tiles, given the side that the caller asked for, if any."""
+        height, width = self.data.shape[-2:]
+        return bool(max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS)
+
     def label_planes(
-        self, label_part: Callable[[tuple[Any, ...]], IntArray], tile: int | None
-    ) -> tuple[IntArray, bool]:
-        """Label each plane on its own, in tiles if it is large; also say whether it was."""
+        self, label_part: Callable[[tuple[Any, ...]], IntArray], tile: int | None = None
+    ) -> IntArray:
+        """Label each plane on its own, calling ``label_part`` on it or on each of its tiles."""
         *depth, height, width = self.data.shape
         whole = (slice(0, height), slice(0, width))
-        is_tiled = max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS
-        if not depth and not is_tiled:
-            return label_part(whole), False
+        if not depth and not self.is_tiled(tile):
+            return label_part(whole)
         labels = np.zeros(self.data.shape, np.int32)
+
+        def fill(z: tuple[int, ...]) -> None:
+            if self.is_tiled(tile):
+                side = tile or TILE_SIDE
+                label_in_tiles(lambda box: label_part((*z, *box)), labels[z], self.margin, side)
+            else:
+                labels[z] = label_part((*z, *whole))
+
         planes = list(np.ndindex(*depth))
         for done, z in enumerate(planes):
             with span(done / len(planes), (done + 1) / len(planes)):
-                if is_tiled:
-                    label_in_tiles(
-                        lambda window, z=z: label_part((*z, *window)),  # type: ignore[misc]
-                        labels[z],
-                        self.margin,
-                        tile or TILE_SIDE,
-                    )
-                else:
-                    labels[z] = label_part((*z, *whole))
-        return labels, is_tiled
+                fill(z)
+        return labels

@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy
 
 from cellgauge.core.arrays import Array, Box, IntArray
 from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import label, label_pieces
+from cellgauge.imaging.outlines import move_outlines
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import clean, drop_objects
-from cellgauge.recipe.depth import join_planes
+from cellgauge.recipe.depth import Volume, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import window_around
@@ -44,7 +46,7 @@ class Segmentation:
 
 def segment_image(stages: Stages, image: Image, memo: Memo, tile: int | None) -> Segmentation:
     """Segment an image of one channel. Each frame of a time series stands alone."""
-    labels = np.zeros(image.shape, np.int32)
+    labels: IntArray = np.zeros(image.shape, np.int32)
     diameters = []
     for time, frame in calibrated_frames(stages, image, memo):
         cells = _segment_frame(stages, frame, z_step(image), tile)
@@ -52,7 +54,7 @@ def segment_image(stages: Stages, image: Image, memo: Memo, tile: int | None) ->
         if cells.shape == labels.shape:
             labels = cells
         else:
-            labels[(*time, *frame.box)] = cells
+            labels[time][frame.box] = cells
     diameter = float(np.median(diameters))
     return Segmentation(labels, diameter, str(image.axes), image.spacing, image.unit)
 
@@ -93,18 +95,38 @@ def calibrated_frames(
             yield time, Frame.calibrate(data, stages, memo.then(*time))
 
 
-def z_step(image: Image) -> float:
-    """Return the distance between planes in pixels; 1 where the spacing is unknown."""
-    return image.spacing[0] / image.spacing[-1] if image.spacing and "Z" in str(image.axes) else 1.0
+def z_step(image: Image) -> float | None:
+    """Return the distance between a stack's planes in pixels, if it is known."""
+    return image.spacing[0] / image.spacing[-1] if image.spacing else None
 
 
-def _segment_frame(stages: Stages, frame: Frame, step: float, tile: int | None) -> IntArray:
-    common, diameter = stages.common, frame.sample.diameter
-    labels, was_tiled = frame.label_planes(partial(_segment_part, stages, frame), tile)
-    if labels.ndim == 3:
-        join_planes(labels, diameter, step)
-    if was_tiled or labels.ndim == 3 or common.drop_border:
-        drop_objects(labels, common.smallest_area(diameter), common.drop_border)
+def _segment_frame(stages: Stages, frame: Frame, step: float | None, tile: int | None) -> IntArray:
+    common, is_stack = stages.common, frame.data.ndim == 3
+    if is_stack:
+        labels = _segment_stack(stages, frame, step, tile)
+    else:
+        labels = frame.label_planes(partial(_segment_part, stages, frame), tile)
+    if is_stack or frame.is_tiled(tile) or common.drop_border:
+        drop_objects(labels, common.smallest_area(frame.sample.diameter), common.drop_border)
+    return labels
+
+
+def _segment_stack(stages: Stages, frame: Frame, step: float | None, tile: int | None) -> IntArray:
+    """Segment the planes and join them. Outlines move last, so that trimming does not undo it."""
+    unmoved = stages.with_settings({"edge": 0})
+    with span(0, 0.7):
+        labels = frame.label_planes(partial(_segment_part, unmoved, frame), tile)
+    volume = Volume.of(frame, step)
+    if stages.split == "none":
+        scipy.ndimage.label(labels > 0, output=labels)
+    else:
+        join_planes(labels, volume)
+    # A method that judges each place by its surroundings sees a cell in every faint glow.
+    if METHODS[stages.method].reach:
+        trim_glow(labels, volume)
+    if stages.common.edge:
+        for plane in labels:
+            plane[:] = move_outlines(plane, stages.common.edge * frame.sample.diameter)
     return labels
 
 

@@ -37,7 +37,7 @@ class Stages:
         return {
             prefix + spec.name: spec
             for stage, prefix in _PREFIXES.items()
-            for spec in specs(type(getattr(self, stage)))
+            for spec in specs(getattr(self, stage))
         }
 
     @property
@@ -53,7 +53,7 @@ class Stages:
         """Return a copy with these settings changed; a bare name works where it is unique."""
         by_prefix: dict[str, dict[str, Any]] = {prefix: {} for prefix in _PREFIXES.values()}
         for name, value in settings.items():
-            stage, dot, bare = self._full_name(name).rpartition(".")
+            stage, dot, bare = self.full_name(name).rpartition(".")
             by_prefix[stage + dot][bare] = value
         changed = {
             stage: replace(getattr(self, stage), **by_prefix[prefix])
@@ -66,7 +66,8 @@ class Stages:
         split = _known("splitter", split, SPLITTERS)
         return replace(self, split=split, split_settings=SPLITTERS[split].settings())
 
-    def _full_name(self, name: str) -> str:
+    def full_name(self, name: str) -> str:
+        """Return the full name of a setting, given that or its bare name."""
         known = self.specs
         spelling = name.strip().lower().replace("-", "_")
         if spelling in known:

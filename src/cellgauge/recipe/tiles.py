@@ -83,17 +83,13 @@ def _record_seams(
 
 def _join_across(seams: list[list[IntArray]], count: int) -> IntArray:
     """Return the table from the tiles' ids to joined ids."""
-    links = [np.zeros((2, 0), np.int32)]
+    links: list[IntArray] = [np.zeros((2, 0), np.int32)]
     for first, second in seams:
         pairs, shared = np.unique([first, second], axis=1, return_counts=True)
         sizes = [
             np.bincount(side, shared)[side] for side in np.unique_inverse(pairs).inverse_indices
         ]
         links.append(pairs[:, (pairs > 0).all(axis=0) & (2 * shared > np.minimum(*sizes))])
-    return joined_ids(np.hstack(links), count)
-
-
-def joined_ids(links: IntArray, count: int) -> IntArray:
-    """Return a table over ids 0 to ``count`` that gives the two ends of each link the same id."""
-    graph = scipy.sparse.coo_array((np.ones(links.shape[1]), tuple(links)), (count + 1,) * 2)
+    ends = np.hstack(links)
+    graph = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count + 1,) * 2)
     return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int32)

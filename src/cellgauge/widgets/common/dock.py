@@ -62,7 +62,7 @@ class Dock(Container):
         nullable: bool = False,
     ) -> ComboBox:
         """Make a choice of layers that keeps up with the viewer."""
-        choice = ComboBox(
+        choice = _LayerChoice(
             label=label,
             tooltip=tooltip,
             nullable=nullable,
@@ -123,6 +123,19 @@ class Dock(Container):
         for choice in self._choices:
             choice.reset_choices()
         self.layers_changed()
+
+
+class _LayerChoice(ComboBox):
+    """Keeps its layer when that is renamed; magicgui would match by text and take the first."""
+
+    def reset_choices(self, *_: Any) -> None:
+        chosen = self.value
+        with self.changed.blocked():
+            super().reset_choices()
+            if chosen in self.choices:
+                self.value = chosen
+        if self.value is not chosen:
+            self.changed.emit(self.value)
 
 
 class _TallScrollArea(QScrollArea):

@@ -59,7 +59,7 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 
     With ``guess_channels``, an image's last short axis that has no name holds its channels.
     """
-    stated = layer.data.axes if isinstance(layer.data, ArrayValue) else None  # type: ignore[attr-defined]
+    stated = layer.data.axes if isinstance(layer.data, ArrayValue) else None
     stated = stated or layer.metadata.get(REFERENCE_KEY, {}).get("axes")
     count = layer.ndim - 2
     if stated and stated[count : count + 2] == "YX":
@@ -140,7 +140,7 @@ def placement(layer: Layer, ndim: int) -> dict[str, Any]:
     }
 
 
-def _users_layers(viewer: ViewerModel, kind: type) -> list[Layer]:
+def _users_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Layer]:
     return [
         layer
         for layer in reversed(viewer.layers)

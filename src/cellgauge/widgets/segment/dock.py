@@ -36,7 +36,7 @@ class SegmentDock(Dock):
         super().__init__(napari_viewer)
         self.image = self.layer_choice("Image", layers.image_layers, "The image to segment.")
         self.channel = ChannelChoice(self.viewer)
-        self.scope = ComboBox(
+        self.scope: Any = ComboBox(
             label="Work on",
             tooltip="How much of the stack to segment.",
             choices=lambda _: scope.scope_choices(self.image.value),
@@ -66,7 +66,9 @@ class SegmentDock(Dock):
             ),
         )
         self._results = Results(self.viewer)
-        self._forget_image()
+        self._cache = StageCache()
+        self._source: tuple[object, Image] | None = None
+        self._diameter: float | None = None
         self._preview_soon = QTimer(self.native)
         self._preview_soon.setSingleShot(True)
         self._preview_soon.timeout.connect(self._preview)
@@ -165,8 +167,7 @@ class SegmentDock(Dock):
 
     def _forget_image(self) -> None:
         self._cache = StageCache()
-        self._source: tuple[object, Image] | None = None
-        self._diameter: float | None = None
+        self._source = self._diameter = None
 
     def _image_changed(self) -> None:
         self._forget_image()

@@ -130,7 +130,9 @@ def align_labels(container: Container) -> None:
     """Give a form's labels the width that all of the dock's forms share."""
     for widget in container:
         if labelled := widget._labeled_widget():
-            labelled.label_width = max(labelled.label_width, _LABEL_WIDTH)
+            labelled.label_width = max(
+                labelled._label_widget.native.sizeHint().width(), _LABEL_WIDTH
+            )
 
 
 def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
@@ -143,6 +145,7 @@ def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
         text.native.setPlaceholderText("auto")
         return text
     low, high = spec.limits or (0, 1)
+    box: SpinBox | FloatSpinBox
     if spec.kind is int:
         box = SpinBox(value=value, min=int(low), max=int(high))
     else:
