@@ -10,6 +10,8 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Origin, Reference
 
 FACTS_KEY = "cellgauge"
+#: The property that holds the id of a saved outline.
+LABEL_KEY = "cellgauge_label"
 FORMAT_VERSION = 1
 
 _ORIGIN_KINDS = get_args(get_type_hints(Origin)["kind"])
@@ -57,8 +59,16 @@ def facts_text(labels: Reference) -> str:
 
 def parse_facts(saved: str | dict[str, Any]) -> Facts:
     """Read back :func:`facts_text` or :func:`facts_document`."""
-    document = json.loads(saved) if isinstance(saved, str) else saved
-    if document["version"] != FORMAT_VERSION:
+    try:
+        return _from_document(json.loads(saved) if isinstance(saved, str) else saved)
+    except InputError:
+        raise
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f'Its "{FACTS_KEY}" entry is damaged.') from error
+
+
+def _from_document(document: dict[str, Any]) -> Facts:
+    if int(document["version"]) != FORMAT_VERSION:
         raise InputError(
             f"Its format version is {document['version']!r} and this cellgauge reads "
             f"{FORMAT_VERSION}; a newer file needs a newer cellgauge."
@@ -67,7 +77,7 @@ def parse_facts(saved: str | dict[str, Any]) -> Facts:
     complete, spacing = document["complete"], document["spacing"]
     if not isinstance(complete, bool):
         complete = tuple(_box(limits, shape) for limits in complete)
-    origins = {}
+    origins: dict[int, Origin] = {}
     for group in document["origins"]:
         if group["kind"] not in _ORIGIN_KINDS:
             raise InputError(f"It gives cells the unknown origin {group['kind']!r}.")

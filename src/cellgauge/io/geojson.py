@@ -11,7 +11,7 @@ from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.imaging.polygons import Polygon
-from cellgauge.io.facts import FACTS_KEY, facts_document, parse_facts
+from cellgauge.io.facts import FACTS_KEY, LABEL_KEY, facts_document, parse_facts
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
 
 _MAX_BYTES = 2_000_000_000
@@ -95,6 +95,8 @@ def _outline(geometry: Json | None, properties: Json, drawing: Drawing) -> Outli
 
 
 def _saved_label(properties: Json) -> int | None:
+    if isinstance(label := properties.get(LABEL_KEY), int):
+        return label
     # QuPath keeps an object's name, where it drops properties that it does not know.
     prefix, _, number = str(properties.get("name")).partition("-")
     return int(number) if prefix == "cell" and number.isdecimal() else None
@@ -136,7 +138,8 @@ def _feature(outline: Outline) -> Json:
         geometry = {"type": "Polygon", "coordinates": polygons[0]}
     if outline.frame or outline.depth:
         geometry["plane"] = {"c": -1, "z": outline.depth or 0, "t": outline.frame or 0}
-    properties = {"objectType": "annotation", "name": f"cell-{outline.label}"}
+    properties: Json = {"objectType": "annotation", "name": f"cell-{outline.label}"}
+    properties[LABEL_KEY] = outline.label
     return {"type": "Feature", "geometry": geometry, "properties": properties}
 
 

@@ -21,7 +21,7 @@ _WHITES = (255, 65535)
 def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
     """Take a file's pixels as labels. ``axes`` names those of a stack that does not say."""
     if stored.is_lossy:
-        raise InputError("JPEG compression changes ids; save labels as TIFF or PNG.")
+        raise InputError("Its JPEG compression has changed the ids; save labels as TIFF or PNG.")
     if stored.facts:
         facts = parse_facts(stored.facts)
         # Another program may have cropped the pixels and kept our tag.

@@ -24,17 +24,27 @@ _MAX_COORDINATE = 1e9
 
 @dataclass(frozen=True)
 class Outline:
-    """One cell on one plane. ``label``, ``frame`` and ``depth`` are ``None`` where unstated."""
+    """One cell on one plane. The numbers count from 0, and are ``None`` where unstated.
+
+    ``position`` is the plane of a plain ImageJ stack, which could be time, depth or a channel.
+    """
 
     polygons: list[Polygon]
     label: int | None = None
     frame: int | None = None
     depth: int | None = None
+    position: int | None = None
 
     @property
     def rings(self) -> list[Array]:
         """Every outer ring and hole."""
         return [ring for polygon in self.polygons for ring in polygon]
+
+    def plane(self, stack_axes: str) -> tuple[int, ...]:
+        """Return the index along each of these axes, which are T or Z."""
+        if len(stack_axes) == 1:  # Programs often call a series' one axis depth.
+            return (self.frame or self.depth or self.position or 0,)
+        return (self.frame or 0, self.depth or self.position or 0)[: len(stack_axes)]
 
 
 @dataclass
@@ -69,10 +79,7 @@ def fill_outlines(drawing: Drawing, shape: tuple[int, ...] | None, axes: str | N
         shape, axes = _label_geometry(outlines, shape, axes)
     check_size(shape, "It")
     stack_axes = _stack_axes(axes, len(shape))
-    planes = [
-        tuple((each.frame if axis == "T" else each.depth) or 0 for axis in stack_axes)
-        for each in outlines
-    ]
+    planes = [each.plane(stack_axes) for each in outlines]
     data, painting_notes = _paint(outlines, planes, shape)
     notes += painting_notes
     if facts:
@@ -95,7 +102,7 @@ def _paint(
     data = np.zeros(
         shape, np.int32 if largest < 2**30 else np.int64 if largest < 2**63 else np.uint64
     )
-    areas = [np.count_nonzero(fill_rings(each.rings, shape[-2:])[2]) for each in steps(outlines)]
+    areas = [int(fill_rings(each.rings, shape[-2:])[2].sum()) for each in steps(outlines)]
     placed = overlapping = hidden = 0
     for number in sorted(range(len(outlines)), key=lambda i: (areas[i], -i)):
         plane = planes[number]
@@ -105,7 +112,7 @@ def _paint(
         window = data[plane][top : top + inside.shape[0], left : left + inside.shape[1]]
         free = inside & (window == 0)
         window[free] = ids[number]
-        kept = np.count_nonzero(free)
+        kept = int(np.count_nonzero(free))
         placed += 1
         overlapping += 0 < kept < areas[number]
         hidden += kept == 0
@@ -139,19 +146,12 @@ def _extent(outlines: Sequence[Outline]) -> tuple[int, ...]:
     return tuple(map(math.ceil, corners.max(axis=0)))
 
 
-def _used_axes(outlines: Sequence[Outline]) -> dict[str, int]:
-    """Return the length that T and Z need, where outlines lie past the first plane."""
-    last = {
-        "T": max((each.frame or 0 for each in outlines), default=0),
-        "Z": max((each.depth or 0 for each in outlines), default=0),
-    }
-    return {axis: index + 1 for axis, index in last.items() if index > 0}
-
-
 def _fitting_geometry(
     outlines: Sequence[Outline], extent: tuple[int, ...]
 ) -> tuple[tuple[int, ...], str]:
-    used = _used_axes(outlines)
+    """Return the smallest shape that holds the outlines, with its axes."""
+    lengths = np.max([(0, 0), *(each.plane("TZ") for each in outlines)], axis=0) + 1
+    used = {axis: int(n) for axis, n in zip("TZ", lengths, strict=True) if n > 1}
     return (*used.values(), *extent), "".join(used) + "YX"
 
 
@@ -161,7 +161,9 @@ def _label_geometry(
     """Return the shape and axes of labels for an image that may have channels."""
     sizes = dict(zip(axes or _guess_axes(outlines, shape), shape, strict=True))
     kept = "".join(axis for axis in "TZYX" if axis in sizes)
-    planes = {(each.frame or 0, each.depth or 0) for each in outlines}
+    planes = {
+        (o.frame or 0, o.depth or 0, ("C" not in sizes and o.position) or 0) for o in outlines
+    }
     if len(kept) == 2 and len(planes) > 1:
         raise InputError("Its outlines lie on several planes, but the image has only one.")
     return tuple(sizes[axis] for axis in kept), kept
@@ -169,11 +171,11 @@ def _label_geometry(
 
 def _guess_axes(outlines: Sequence[Outline], shape: tuple[int, ...]) -> str:
     """Name an image's axes from the planes on which it was outlined."""
-    used = "".join(_used_axes(outlines))
+    used = "T" * any(o.frame for o in outlines) + "Z" * any(o.depth for o in outlines)
     if len(shape) > 2 and shape[-1] <= MAX_UNNAMED_CHANNELS:
         return _guess_axes(outlines, shape[:-1]).replace("C", "Z") + "C"
     if len(shape) == 3:
-        is_placed = any(each.depth is not None for each in outlines)
+        is_placed = any(each.position is not None for each in outlines)
         return (used[:1] or ("Z" if is_placed and shape[0] > MAX_UNNAMED_CHANNELS else "C")) + "YX"
     if len(shape) == 4:
         has_channels = len(used) < 2 and shape[1] <= MAX_UNNAMED_CHANNELS

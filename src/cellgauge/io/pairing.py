@@ -23,6 +23,7 @@ _SUFFIXES = {
 }
 _LABEL_ENDING = re.compile(r"[_\-. ](cp_masks|masks?|labels?|roiset|rois)$")
 _OWN_PICTURES = re.compile(r"(contact_sheet(_\d+)?|scatter(_een)?)\.png")
+_CHOOSE = "choose with a pattern."
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "@eaDir")
 
 
@@ -33,7 +34,12 @@ class Found:
     path: Path
     name: str
     key: str
-    is_marked_as_labels: bool = False
+    is_marked_as_labels: bool
+
+    @property
+    def plain_key(self) -> str:
+        """The key that the file would have without a pattern."""
+        return _named(self.path, self.name).key
 
 
 @dataclass(frozen=True)
@@ -114,10 +120,11 @@ def pair_files(
         right = _namesakes(left[0], right) or right
     elif Path(second).is_file():
         left = _namesakes(right[0], left) or left
-    pairing = _pair(left, right)
+    pairing = _pair(left, right, wants_other_kind=kinds[0] != kinds[1])
     if not pairing.pairs:
-        if {file.key for file in left} & {file.key for file in right}:
-            raise InputError(pairing.unpaired[0])
+        for problem in pairing.unpaired:
+            if problem.endswith(_CHOOSE):
+                raise InputError(problem)
         raise InputError(
             f"No file in {first} (such as {left[0].name}) pairs with one in {second} (such as "
             f"{right[0].name}); where names differ, give a pattern such as *_ch1.tif."
@@ -125,30 +132,31 @@ def pair_files(
     return pairing
 
 
-def _pair(left: Sequence[Found], right: Sequence[Found]) -> Pairing:
+def _pair(left: Sequence[Found], right: Sequence[Found], wants_other_kind: bool) -> Pairing:
     rivals = Counter(file.key for file in left)
     candidates = defaultdict(list)
     for file in right:
         candidates[file.key].append(file)
-    pairs, unpaired, mentioned = [], [], set()
+    pairs, unpaired = [], []
+    mentioned, paired, passed_over = set(), set(), set()
     for file in left:
-        others = [other for other in candidates[file.key] if other.path != file.path]
-        others = others or candidates[file.key]
-        mentioned.update(others)
+        namesakes = candidates.get(file.key) or candidates.get(file.plain_key, [])
+        mentioned.update(namesakes)
+        others = [other for other in namesakes if other.path != file.path or not wants_other_kind]
         is_contested = len(others) > 1 or rivals[file.key] > 1
         same_name = [other for other in others if other.name == file.name]
         if partners := (same_name if is_contested else others):
             pairs.append(Pair(file.name, file.path, partners[0].path))
-            mentioned.difference_update(set(others) - set(partners))
+            paired.add(partners[0])
+            passed_over.update(others)
         elif not others:
             unpaired.append(f"{file.path} has no partner.")
         elif len(others) > 1:
             names = " or ".join(other.name for other in others)
-            unpaired.append(f"{file.path} could pair with {names}; choose with a pattern.")
+            unpaired.append(f"{file.path} could pair with {names}; {_CHOOSE}")
         else:
-            unpaired.append(
-                f"{file.path} is one of several files for {others[0].name}; choose with a pattern."
-            )
+            unpaired.append(f"{file.path} is one of several files for {others[0].name}; {_CHOOSE}")
+    mentioned -= passed_over - paired
     unpaired += [f"{file.path} has no partner." for file in right if file not in mentioned]
     return Pairing(pairs, unpaired)
 
@@ -207,5 +215,5 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-def _natural_order(name: str) -> tuple[list[str], str]:
-    return [part.zfill(12) for part in re.split(r"(\d+)", _folded(name))], name
+def _natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), _folded(name)), name

@@ -18,6 +18,17 @@ for _library in ("tifffile", "roifile", "imagecodecs"):
     logging.getLogger(_library).addFilter(lambda _: not _is_reading.get())
 
 
+class UnreadableFile(InputError):
+    """A file that cannot be read, with the ``reason`` as a sentence of its own."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name, self.reason = name, reason
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.name}: {self.reason[0].lower()}{self.reason[1:]}"
+
+
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
     """Turn whatever goes wrong in the block into an :class:`InputError` that names the file."""
@@ -32,8 +43,7 @@ def reading(path: PathLike) -> Iterator[Path]:
     except Cancelled:
         raise
     except Exception as error:  # Decoders raise errors of every kind on damaged bytes.
-        reason = _reason(error)
-        raise InputError(f"Cannot read {file.name}: {reason[0].lower()}{reason[1:]}") from error
+        raise UnreadableFile(file.name, _reason(error)) from error
     finally:
         _is_reading.reset(token)
 

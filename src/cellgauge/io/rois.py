@@ -12,11 +12,10 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
-from cellgauge.io.facts import FACTS_KEY, facts_text, parse_facts
+from cellgauge.io.facts import FACTS_KEY, LABEL_KEY, facts_text, parse_facts
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
 from cellgauge.io.reading import DAMAGED
 
-_LABEL_KEY = "cellgauge_label"
 #: ImageJ keeps coordinates in 16 bits, from −5,000.
 _MAX_SIDE = 60_535
 _MAX_UNPACKED_BYTES = 2_000_000_000
@@ -42,7 +41,7 @@ def read_rois(file: Path) -> Drawing:
             drawing.skipped[kind] += 1
         else:
             rings = [np.asarray(ring)[:, ::-1] for ring in _rings(roi)]
-            drawing.outlines.append(Outline([rings], properties.get(_LABEL_KEY), *_plane(roi)))
+            drawing.outlines.append(Outline([rings], properties.get(LABEL_KEY), *_plane(roi)))
     drawing.facts = parse_facts(unquote(saved)) if saved else None
     return drawing
 
@@ -100,12 +99,11 @@ def _kind_without_area(roi: ImagejRoi) -> str | None:
     return "point" if roi.roitype == ROI_TYPE.POINT else "line"
 
 
-def _plane(roi: ImagejRoi) -> tuple[int | None, int | None]:
-    """Return the frame and depth. A plain stack's position could be either."""
-    frame, depth = (roi.t_position, roi.z_position)
-    if not (frame or depth or roi.c_position):
-        return None, roi.position - 1 if roi.position else None
-    return frame - 1 if frame else None, depth - 1 if depth else None
+def _plane(roi: ImagejRoi) -> list[int | None]:
+    """Return the frame, depth and plain position. ImageJ counts from 1, and gives 0 for none."""
+    is_plain = not (roi.t_position or roi.z_position or roi.c_position)
+    numbers = roi.t_position, roi.z_position, roi.position * is_plain
+    return [number - 1 if number else None for number in numbers]
 
 
 def _rings(roi: ImagejRoi) -> list[Array]:
@@ -175,7 +173,7 @@ def _to_rois(labels: Reference) -> list[ImagejRoi]:
 def _to_roi(outline: Outline) -> ImagejRoi:
     rings = [ring[:, ::-1] for ring in outline.rings]
     corners = np.concatenate(rings)
-    roi = ImagejRoi(name=f"cell-{outline.label}", props=f"{_LABEL_KEY}: {outline.label}\n")
+    roi = ImagejRoi(name=f"cell-{outline.label}", props=f"{LABEL_KEY}: {outline.label}\n")
     roi.left, roi.top = corners.min(axis=0).tolist()
     roi.right, roi.bottom = corners.max(axis=0).tolist()
     if len(rings) == 1 and len(corners) < 2**15:

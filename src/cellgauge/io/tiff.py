@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import imagecodecs
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT
@@ -25,6 +26,7 @@ FACTS_TAG = 65317
 
 #: Uncompressed files past this size are mapped, so only the parts in use take memory.
 _MAP_BYTES = 256_000_000
+_STRIP_PIXELS = 2**18
 _PREVIEW_NAMES = ("thumbnail", "label", "macro", "overview", "label image", "macro image")
 _DENSITY_UNITS = {RESUNIT.INCH: "inch", RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm"}
 
@@ -65,14 +67,26 @@ def read_tiff(file: Path, series: int | None = None) -> Stored:
 def write_tiff(file: Path, labels: Reference, software: str = "cellgauge") -> None:
     """Write labels in the narrowest of 16, 32 and 64 bits, with the geometry that ImageJ reads."""
     dtype = np.promote_types(np.min_scalar_type(int(labels.data.max())), np.uint16)
+    height, width = labels.shape[-2:]
+    rows = min(max(_STRIP_PIXELS // width, 1), height)
+    # On labels zlib-ng is seven times as fast as the deflate that tifffile would pick.
+    strips: Any = (
+        imagecodecs.zlibng_encode(
+            labels.data[plane][top : top + rows].astype(dtype).tobytes(), level=2
+        )
+        for plane in np.ndindex(labels.shape[:-2])
+        for top in range(0, height, rows)
+    )
     tifffile.imwrite(
         file,
-        labels.data.astype(dtype, copy=False),
+        # tifffile lays out a stack that is one pixel wide in its own way.
+        strips if width > 1 else labels.data.astype(dtype),
+        shape=labels.shape,
+        dtype=dtype,
+        rowsperstrip=rows,
         photometric="minisblack",
         compression="zlib",
-        compressionargs={"level": 1},
         bigtiff=labels.data.size * dtype.itemsize >= 2**32,
-        maxworkers=worker_count(),
         software=software,
         extratags=[(FACTS_TAG, "s", 0, facts_text(labels), True)],
         **_geometry_tags(labels),
@@ -127,9 +141,14 @@ def _plane_area(series: Any) -> int:
 def _check_whole(tiff: tifffile.TiffFile, parts: list[Any]) -> None:
     """Refuse a file with parts missing, which tifffile would drop or fill with zeros."""
     handle, layout = tiff.filehandle, tiff.tiff
-    handle.seek(tiff.pages.next_page_offset)
+    handle.seek(tiff.pages.next_page_offset or 0)
     (next_page,) = struct.unpack(layout.offsetformat, handle.read(layout.offsetsize))
     promised = (tiff.imagej_metadata or {}).get("images", 1)
+    # OME keeps its axes at the very end, and tifffile drops a tag that it cannot reach.
+    handle.seek(tiff.pages.first.offset)
+    (tags,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    if tags > len(tiff.pages.first.tags) and not tiff.pages.first.description:
+        raise InputError(DAMAGED)
     if next_page or (promised > len(tiff.pages) and parts[0].kind != "imagej"):
         raise InputError(DAMAGED)
     for part in parts:

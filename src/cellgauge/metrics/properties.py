@@ -57,7 +57,7 @@ def cell_properties(
     light = np.tile([0, 0, -np.inf], (len(channels), count, 1))
     for plane, top, stop in _bands(labels.shape):
         context = max(top - 1, 0)
-        band = np.require(labels[(*plane, slice(context, stop))], np.int32, ["C", "W"])
+        band = np.require(labels[plane][context:stop], np.int32, ["C", "W"])
         runs = find_runs(band)
         runs = runs[(runs[:, VALUE] > 0) & (runs[:, ROW] >= top - context)]
         _add_shapes(runs, sum(plane), context, moments, bounds)
@@ -73,7 +73,7 @@ def cell_properties(
     centre = moments[:, 0, -labels.ndim :] / area[:, None]
     covariance = moments[:, -labels.ndim :, -labels.ndim :] / area[:, None, None]
     covariance -= centre[:, :, None] * centre[:, None, :]
-    columns = {"label": cells if ids is None else ids[cells]}
+    columns: Columns = {"label": cells if ids is None else ids[cells]}
     columns |= dict(zip(("plane", "row", "column")[-labels.ndim :], centre.T, strict=True))
     columns |= _size_columns(area, covariance, perimeters[cells], spacing, unit)
     columns["border"] = (bounds == [0, labels.shape[-2], 0, labels.shape[-1]]).any(axis=1)

@@ -18,6 +18,7 @@ from cellgauge.core.reference import Reference
 from cellgauge.io.images import read_image
 from cellgauge.io.labels import read_labels
 from cellgauge.io.pairing import RECORDS_FOLDER
+from cellgauge.io.reading import UnreadableFile
 from cellgauge.io.tiff import write_tiff, written_by
 from cellgauge.metrics.properties import cell_properties
 from cellgauge.recipe.files import recipe_document
@@ -74,7 +75,7 @@ class SegmentJob:
         if current and current.mask_stamp == mask_stamp:
             return Done(current, True)
         corrected = self._claim_mask(task, earlier, may_keep=current is not None)
-        image = as_image(read_image(task.source), self.axes, self.spacing)
+        image = as_image(_read(task.source), self.axes, self.spacing)
         chosen = single_channel(image, channel=self.channel)
         if current and corrected:
             labels = read_labels(self.output / task.mask, chosen.shape)
@@ -143,6 +144,13 @@ class SegmentJob:
         except OSError as error:
             staged.unlink()
             raise InputError(f"Cannot write {mask}: {error.strerror}.") from error
+
+
+def _read(source: Path) -> Image:
+    try:
+        return read_image(source)
+    except UnreadableFile as error:
+        raise InputError(error.reason) from error  # The failure already bears the file's name.
 
 
 def _measure(labels: Reference, image: Image, chosen: Image) -> dict[str, Array]:

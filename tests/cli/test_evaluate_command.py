@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import PIL.Image
+import pytest
+import tifffile
+from roifile import ROI_TYPE, ImagejRoi, roiwrite
+
+import cellgauge as cg
+
+CELLS = np.zeros((40, 60), np.uint8)
+CELLS[5:15, 5:15], CELLS[20:30, 30:40] = 1, 2
+#: The first cell is half found, and the second exactly.
+MASK = CELLS * (np.arange(60) >= 10)
+
+
+def save_roi(path):
+    """Outline the first cell as ImageJ would, with no word of the image's size."""
+    path.parent.mkdir(exist_ok=True)
+    roiwrite(path, [ImagejRoi(roitype=ROI_TYPE.RECT, top=5, left=5, bottom=15, right=15)])
+
+
+@pytest.fixture
+def evaluate(run_command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "ab":
+        cg.write_labels(f"masks/{name}.tif", MASK)
+        cg.write_labels(f"drawn/{name.upper()}_labels.png", CELLS)
+        cg.write_labels(f"images/{name}.tif", 10 + 100 * (CELLS > 0))
+    return lambda *more: run_command("evaluate", "masks", "drawn", "-o", "out", *more)
+
+
+def test_tables_scatter_and_figures(evaluate):
+    result = evaluate()
+    assert (result.code, result.err) == (0, "")
+    assert "4 cells in 2 images" in result.out and "Jaccard      75.0" in result.out
+    cells = pd.read_csv("out/cells.csv")
+    assert cells.iloc[:2, :5].values.tolist() == [["a.tif", 1, 0.5, 1, 0.5], ["a.tif", 2, 1, 1, 0]]
+    assert list(cells.columns[:5]) == ["image", "label", "tet", "tee", "d_seg"]
+    assert pd.read_csv("out/images.csv").f1.tolist() == [0.5, 0.5]
+    assert pd.read_csv("out/overall.csv").match_error.tolist() == [0.25]
+    with PIL.Image.open("out/scatter.png") as scatter:
+        assert len(np.unique(scatter)) > 10
+
+
+def test_it_takes_the_folder_that_segment_wrote(evaluate, run_command):
+    run_command("segment", "images", "-o", "found", "--method", "otsu", "--split", "none")
+    for _ in range(2):
+        result = run_command("evaluate", "found", "drawn", "-o", "found")
+        assert (result.code, result.err) == (0, "")
+    assert pd.read_csv("found/cells.csv").d_seg.tolist() == [0] * 4
+    assert len(pd.read_csv("found/measurements.csv")) == 4
+
+
+def test_partial_images_and_a_second_reference(evaluate):
+    result = evaluate("--partial", "--images", "images", "--second-reference", "drawn")
+    assert "F1           n/a" in result.out
+    cells = pd.read_csv("out/cells.csv")
+    assert cells.as_good_as_second.tolist() == [False, True] * 2
+    assert cells.een.notna().all()
+
+
+def test_unpaired_bad_and_binary_files_are_named(evaluate, tmp_path):
+    cg.write_labels("masks/lonely.tif", MASK)
+    (tmp_path / "drawn/A_labels.png").write_bytes(b"\x89PNG")
+    PIL.Image.fromarray(CELLS > 0).save("drawn/B_labels.png")
+    result = evaluate()
+    assert result.code == 1
+    lonely, binary, bad = result.err.splitlines()
+    assert "lonely.tif has no partner" in lonely
+    assert binary.startswith("b.tif: The reference was read as a binary mask")
+    assert "A_labels.png" in bad and "damaged" in bad
+    assert pd.read_csv("out/images.csv").image.tolist() == ["b.tif"]
+
+
+def test_outlines_take_their_size_from_whichever_file_has_one(evaluate, run_command, tmp_path):
+    save_roi(tmp_path / "rois/drawn_a.zip")
+    run_command("evaluate", "masks", "rois", "-o", "out", "--reference-pattern", "drawn_*.zip")
+    assert pd.read_csv("out/cells.csv").tet.tolist() == [0.5]
+    run_command("evaluate", "rois/drawn_a.zip", "masks/a.tif", "-o", "out")
+    assert pd.read_csv("out/cells.csv").tet.tolist() == [1, 0]
+    both = "evaluate", "rois/drawn_a.zip", "rois/drawn_a.zip", "-o", "out"
+    assert "add --images" in run_command(*both).err
+    assert run_command(*both, "--images", "images/a.tif").code == 0
+
+
+def test_large_ids_and_empty_fields(run_command, tmp_path):
+    labels = np.zeros((8, 8), np.uint64)
+    tifffile.imwrite(empty := tmp_path / "empty.tif", labels)
+    labels[1, 1], labels[5, 5] = 7, 2**40
+    tifffile.imwrite(path := tmp_path / "a.tif", labels)
+    run_command("evaluate", path, path, "-o", tmp_path)
+    assert pd.read_csv(tmp_path / "cells.csv").label.tolist() == [7, 2**40]
+    assert run_command("evaluate", empty, empty, "-o", tmp_path).code == 0
+    assert pd.read_csv(tmp_path / "cells.csv").empty

@@ -1,0 +1,229 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import PIL.Image
+import pytest
+import tifffile
+
+import cellgauge as cg
+from cellgauge.study import contact_sheet
+
+QUICK = ("--method", "otsu", "--split", "none", "--set", "diameter=12")
+
+
+def squares(count):
+    """An image of so many cells, each of 100 pixels at 200 counts."""
+    image = np.full((40, 160), 10, np.uint16)
+    for cell in range(count):
+        image[15:25, 5 + 16 * cell : 15 + 16 * cell] = 200
+    return image
+
+
+def save(path, image, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tifffile.imwrite(path, image, **options)
+
+
+def changed_at(folder):
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("*.tif")}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.fixture
+def images(tmp_path):
+    for count in (1, 2, 3):
+        save(tmp_path / "images" / f"w{count}.tif", squares(count))
+    return tmp_path / "images"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def segment(run_command, images, out):
+    return lambda *more: run_command("segment", images, "-o", out, *QUICK, *more)
+
+
+def test_a_run_mirrors_its_input_and_describes_itself(segment, images, out):
+    save(images / "Plate é" / "W1.TIF", squares(4))
+    save(images / "=empty.tif", squares(0))
+    (images / "._w1.tif").write_text("junk")
+    result = segment()
+    assert (result.code, result.err) == (0, "")
+    assert "10 cells in 5 images" in result.out
+    recipe = cg.Recipe.load(out / "recipe.json")
+    assert np.array_equal(tifffile.imread(out / "Plate é/W1.tif"), recipe.run(squares(4)))
+    cells = pd.read_csv(out / "measurements.csv")
+    assert cells.groupby("image").size()["Plate é/W1.TIF"] == 4
+    assert set(cells.area) == {100} and set(cells.mean_intensity) == {200}
+    summary = pd.read_csv(out / "summary.csv", index_col="image")
+    assert summary.loc["'=empty.tif", ["cells", "diameter"]].tolist() == [0, 12]
+    assert json.loads((out / "versions.json").read_text())["versions"]["numpy"] == np.__version__
+    with PIL.Image.open(out / "contact_sheet.png") as sheet:
+        assert (np.asarray(sheet.convert("RGB")) == (255, 176, 0)).all(axis=2).sum() > 10 * 30
+
+
+def test_channels_time_and_pixel_size_reach_the_mask_and_the_table(run_command, tmp_path, out):
+    frames = np.array([[squares(1), squares(9) * 2], [squares(2), squares(9) * 3]])
+    metadata = {"axes": "TCYX", "unit": "um", "Labels": ["DAPI", "GFP"] * 2}
+    save(path := tmp_path / "a.tif", frames, imagej=True, resolution=(2, 2), metadata=metadata)
+    assert "0 (DAPI), 1 (GFP)" in run_command("segment", path, "-o", out, *QUICK).err
+    assert run_command("segment", path, "-o", out, *QUICK, "--channel", "dapi").code == 0
+    mask = cg.read_labels(out / "a.tif")
+    assert (mask.axes, mask.spacing, mask.unit) == ("TYX", (0.5, 0.5), "µm")
+    cells = pd.read_csv(out / "measurements.csv")[["frame", "area_um2", "mean_intensity_GFP"]]
+    assert cells.values.tolist() == [[0, 25, 400], [1, 25, 600], [1, 25, 600]]
+
+
+def test_a_volume_that_does_not_name_its_axes_takes_them_as_options(run_command, tmp_path, out):
+    save(path := tmp_path / "a.tif", np.array([squares(2)] * 6))
+    assert "axes" in run_command("segment", path, "-o", out, *QUICK).err
+    run_command("segment", path, "-o", out, *QUICK, "--axes", "ZYX", "--spacing", "2,1,1")
+    assert pd.read_csv(out / "measurements.csv").volume_units3.tolist() == [1200, 1200]
+
+
+def test_a_bad_file_is_named_while_the_rest_finish(segment, images, out):
+    (images / "w2.tif").write_bytes((images / "w2.tif").read_bytes()[:900])
+    result = segment()
+    assert (result.code, result.err) == (1, "w2.tif: It is damaged or incomplete.\n")
+    assert set(changed_at(out)) == {"w1.tif", "w3.tif"}
+    assert pd.read_csv(out / "summary.csv").error.notna().tolist() == [False, True, False]
+
+
+def test_only_what_changed_is_redone(segment, images, out):
+    segment()
+    first, files = changed_at(out), contents(out)
+    assert "3 kept" in segment().out
+    assert (changed_at(out), contents(out)) == (first, files)
+    save(images / "w1.tif", squares(5))
+    (out / "w2.tif").write_bytes(files["w2.tif"][:100])
+    assert "10 cells in 3 images; 1 kept" in segment().out
+    assert changed_at(out)["w3.tif"] == first["w3.tif"]
+    assert "0 cells in 3 images." in segment("--set", "min_area=101").out
+
+
+def test_a_moved_experiment_resumes(segment, run_command, tmp_path, images, out):
+    segment()
+    for folder in (images, out):
+        shutil.copytree(folder, tmp_path / "copy" / folder.name)
+    copy = tmp_path / "copy"
+    assert "3 kept" in run_command("segment", copy / "images", "-o", copy / "out", *QUICK).out
+
+
+def test_a_corrected_mask_is_measured_and_never_replaced(segment, out):
+    segment()
+    mask = cg.read_labels(out / "w3.tif")
+    mask[mask == 2] = 0
+    cg.write_labels(out / "w3.tif", mask)
+    assert "5 cells" in segment().out
+    assert pd.read_csv(out / "summary.csv").corrected.tolist() == [False, False, True]
+    for _ in range(2):
+        result = segment("--set", "min_area=5")
+        assert result.code == 1 and "w3.tif was corrected" in result.err
+    assert np.array_equal(cg.read_labels(out / "w3.tif"), mask)
+
+
+def test_inputs_references_and_other_plates_are_never_replaced(run_command, tmp_path, images, out):
+    references = shutil.copytree(images, tmp_path / "references")
+    run_command("segment", references, "-o", out, *QUICK)
+    for source, target, cause in [
+        (images, images, "is an input too"),
+        (images / "w1.tif", images, "would replace the input"),
+        (images, references, "was not made by segment"),
+        (images, out, "is the mask of"),
+    ]:
+        before = contents(target)
+        result = run_command("segment", source, "-o", target, *QUICK)
+        assert result.code == 1 and cause in result.err
+        assert contents(target) == before
+
+
+def test_an_output_inside_the_input_is_not_segmented_next_time(run_command, images):
+    for _ in range(2):
+        assert "in 3 images" in run_command("segment", images, "-o", images / "out", *QUICK).out
+
+
+def test_files_with_one_stem_both_get_masks(segment, images, out):
+    PIL.Image.fromarray(squares(7)).save(images / "w1.png")
+    segment()
+    assert [tifffile.imread(out / name).max() for name in ("w1.tif", "w1.png.tif")] == [1, 7]
+
+
+def test_tables_cover_earlier_runs_into_the_folder(run_command, images, out):
+    for name in ("w1.tif", "w2.tif"):
+        run_command("segment", images / name, "-o", out, *QUICK)
+    assert sorted(pd.read_csv(out / "summary.csv").image) == ["w1.tif", "w2.tif"]
+
+
+def test_the_contact_sheet_has_pages(segment, out, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(contact_sheet, "_PER_PAGE", 2)
+        segment()
+    assert (out / "contact_sheet_2.png").exists()
+    segment()
+    assert [path.name for path in out.glob("*.png")] == ["contact_sheet.png"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+@pytest.fixture
+def many_images(images):
+    for number in range(4, 61):
+        save(images / f"w{number}.tif", np.tile(squares(number % 9), (6, 2)))
+    return images
+
+
+def start_segment(*arguments):
+    code = "from cellgauge.cli.app import main; main()"
+    return subprocess.Popen([sys.executable, "-c", code, "segment", *map(str, arguments), *QUICK])
+
+
+def test_a_killed_run_leaves_whole_files_and_resumes(segment, run_command, many_images, out):
+    with start_segment(many_images, "-o", out, "--workers", 1) as process:
+        wait_for(lambda: len(changed_at(out)) >= 4)
+        process.kill()
+    done = changed_at(out)
+    assert len(done) < 60
+    assert {tifffile.imread(path).ndim for path in out.glob("*.*") if path.is_file()} == {2}
+    assert segment().code == 0
+    assert len(done.items() & changed_at(out).items()) >= len(done) - 1
+    run_command("segment", many_images, "-o", out.with_name("unbroken"), *QUICK)
+    assert contents(out) == contents(out.with_name("unbroken"))
+    assert len(list((out / ".cellgauge").iterdir())) == 60
+
+
+def test_a_cluster_gives_identical_files_though_a_worker_is_killed(run_command, many_images, out):
+    distributed = pytest.importorskip("distributed")
+    local, scores = out.with_name("local"), out.with_name("scores")
+    run_command("segment", many_images, "-o", local, *QUICK)
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        address = cluster.scheduler_address
+        with start_segment(many_images, "-o", out, "--scheduler", address) as process:
+            wait_for(lambda: len(changed_at(out)) >= 3)
+            cluster.workers[0].process.process.kill()
+            assert len(changed_at(out)) < 60
+        assert process.returncode == 0
+        assert contents(out) == contents(local)
+        assert run_command("evaluate", out, local, "-o", scores, "--scheduler", address).code == 0
+    assert set(pd.read_csv(scores / "cells.csv").d_seg) == {0}

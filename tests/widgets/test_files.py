@@ -1,0 +1,53 @@
+import zipfile
+
+import numpy as np
+import pytest
+from npe2 import PluginManager
+from roifile import ROI_TYPE, ImagejRoi, roiwrite
+
+import cellgauge as cg
+from cellgauge.core.reference import Origin
+from cellgauge.widgets.common.layers import reference_of
+from cellgauge.widgets.files import labels_reader
+
+PLUGIN = "napari-cellgauge"
+
+
+@pytest.fixture(autouse=True)
+def _plugin(viewer):
+    """The viewer fixture hides installed plugins."""
+    if PLUGIN not in PluginManager.instance():
+        PluginManager.instance().register(PLUGIN)
+
+
+def test_ordinary_files_stay_with_other_readers(tmp_path):
+    for name in ("cells.tif", "cells.png", "mask.tiff"):
+        readers = PluginManager.instance().iter_compatible_readers(str(tmp_path / name))
+        assert PLUGIN not in [reader.plugin_name for reader in readers]
+    with zipfile.ZipFile(tmp_path / "photos.zip", "w") as archive:
+        archive.writestr("a.txt", "")
+    assert labels_reader(str(tmp_path / "photos.zip")) is None
+
+
+def test_dropped_rois_sit_on_the_image(viewer, tmp_path):
+    image = viewer.add_image(
+        np.zeros((30, 40, 3), np.uint8), rgb=True, scale=(0.5, 0.25), translate=(10, 20)
+    )
+    roi = ImagejRoi(roitype=ROI_TYPE.RECT, top=1, left=2, bottom=4, right=6)
+    roiwrite(tmp_path / "RoiSet.zip", [roi])
+    (layer,) = viewer.open(tmp_path / "RoiSet.zip", plugin=None)
+    assert (layer.data.shape, layer.data.sum()) == ((30, 40), 12)
+    assert np.array_equal(layer.extent.world, image.extent.world)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".png", ".zip", ".geojson"])
+def test_opening_and_saving_keep_a_references_facts(viewer, tmp_path, suffix):
+    ids = np.array([[0, 7, 7], [9, 0, 0]])
+    saved = cg.Reference(ids, False, {7: Origin("traced")}, spacing=(0.5, 0.5), unit="µm")
+    cg.write_labels(tmp_path / f"a_labels{suffix}", saved)
+    (layer,) = viewer.open(tmp_path / f"a_labels{suffix}", plugin=PLUGIN)
+    assert reference_of(layer).complete is False
+    layer.save(str(tmp_path / f"b{suffix}"))
+    again = cg.read_labels(tmp_path / f"b{suffix}")
+    assert np.array_equal(again, ids)
+    assert (again.complete, again.origins, again.spacing) == (False, saved.origins, (0.5, 0.5))
