@@ -42,11 +42,15 @@ def restain(crop, diameter, rng):
 
 
 def soil(pixels, diameter, rng):
-    """Add haze, out-of-focus blobs and specks."""
+    """Add haze, the glow of tissue, out-of-focus blobs, specks and grit."""
     side = len(pixels)
     if rng.random() < 0.35:
         haze = gaussian(texture(rng, side, diameter * log_uniform(rng, 1.2, 6)), diameter / 4)
         pixels = pixels + log_uniform(rng, 0.03, 1) * np.exp(rng.uniform(0.2, 0.7) * haze)
+    if rng.random() < 0.08:
+        section = gaussian(texture(rng, side, diameter * rng.uniform(5, 12)), diameter / 3) > 0
+        fibres = np.exp(rng.uniform(0, 0.25) * texture(rng, side, log_uniform(rng, 1.5, 10)))
+        pixels = pixels + log_uniform(rng, 0.1, 1) * gaussian(section, rng.uniform(0.3, 3)) * fibres
     if rng.random() < 0.2:
         pixels = pixels + rng.uniform(0.1, 1) * gaussian(pixels, diameter * rng.uniform(0.2, 0.8))
     if rng.random() < 0.3:
@@ -64,9 +68,9 @@ def soil(pixels, diameter, rng):
     if rng.random() < 0.15:
         for _ in range(rng.integers(1, 4)):
             ragged = np.exp(0.5 * texture(rng, side, max(1, diameter / 6)))
-            grit = _spot(rng, side, diameter * rng.uniform(0.06, 0.15), 1.0) * ragged > 0.4
+            grit = _spot(rng, side, diameter * rng.uniform(0.06, 0.16), 1.0) * ragged > 0.4
             glow = gaussian(grit, rng.uniform(0.5, 1.2)) + gaussian(grit, diameter / 6) / 2
-            pixels = pixels + log_uniform(rng, 1.5, 6) * glow
+            pixels = pixels + log_uniform(rng, 1.2, 6) * glow
     return pixels
 
 
@@ -102,8 +106,10 @@ def photograph(pixels, diameter, rng):
         pixels = pixels * np.exp(rng.uniform(0, 0.5) * texture(rng, side, 5 * diameter))
     if rng.random() < 0.25:
         pixels = gaussian(pixels, diameter * log_uniform(rng, 0.02, 0.08))
-    elif rng.random() < 0.06:
-        pixels = gaussian(pixels, diameter * rng.uniform(0.08, 0.17))
+    elif rng.random() < 0.11:
+        pixels = gaussian(pixels, diameter * rng.uniform(0.08, 0.19))
+        if rng.random() < 0.5:
+            return pixels
     if rng.random() < 0.45:
         grain = texture(rng, side, 1 if rng.random() < 0.6 else rng.uniform(1, 2.5))
         shot = np.sqrt(np.maximum(pixels, 0) + log_uniform(rng, 0.02, 1))
@@ -123,8 +129,8 @@ def empty_well(side, rng):
     noise = texture(rng, side, 1 if rng.random() < 0.4 else rng.uniform(1, 2.5))
     if rng.random() < 0.25:
         noise = (noise > rng.uniform(0, 2.5)).astype(np.float32)
-    slope = gaussian(texture(rng, side, rng.uniform(50, 200)), 8) * log_uniform(rng, 0.02, 30)
-    return gaussian(noise, rng.uniform(0.1, 0.8)) + slope
+    slope = gaussian(texture(rng, side, rng.uniform(50, 200)), 8) * log_uniform(rng, 0.002, 30)
+    return gaussian(noise, log_uniform(rng, 0.2, 2.2)) + slope
 
 
 def _spot(rng, side, sigma, flatness):

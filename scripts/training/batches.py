@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cellgauge.network.inputs import Levels, network_inputs
+from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.unet import DIAMETER
 from scripts.training.artefacts import (
     empty_well,
@@ -27,7 +27,7 @@ _CROPS_AT_ONCE = 50 * BATCH
 
 
 def batches(groups, rng):
-    """Yield (BATCH, side, side, 2) inputs and (BATCH, 4, side, side) answers, without end.
+    """Yield (BATCH, side, side, 3) inputs and (BATCH, 4, side, side) answers, without end.
 
     The answers are foreground, depth, seam, and how much each pixel counts.
     """
@@ -58,7 +58,7 @@ def example(group, side, rng):
             pixels = shade(pixels / np.ptp(pixels) * log_uniform(rng, 0.003, 0.1), rng)
         answers = np.zeros((4, side, side), np.float32)
         answers[-1] = 1
-        return network_inputs(pixels, Levels.of(pixels)).values, answers
+        return network_inputs(pixels, Conditions.of(pixels)).values, answers
 
     # Some crops are far off the network's scale, as the first guess of the diameter can be.
     zoom = log_uniform(rng, 0.4, 2.2) if rng.random() < 0.18 else math.exp(rng.normal(-0.03, 0.17))
@@ -77,11 +77,16 @@ def example(group, side, rng):
         pixels = shade(pixels, rng)
 
     # The levels of a whole image can lie beyond those of the crop.
-    dark, bright = Levels.of(pixels)
+    dark, bright, sharpness = Conditions.of(pixels)
+    if not crop.labels.any():
+        sharpness = rng.uniform(0.35, 0.65)
+    sharpness += rng.normal(0, 0.02)
     span = max(bright - dark, 0.6) * math.exp(rng.normal(0, 0.25))
     if rng.random() < 0.2:
         span *= log_uniform(rng, 0.2, 8)
     if rng.random() < 0.3:
         dark -= span * log_uniform(rng, 0.005, 0.4)
     answers = crop.foreground, depth(crop.labels), seams(crop.labels), crop.known
-    return network_inputs(pixels, Levels(dark, dark + span)).values, np.stack(answers)
+    return network_inputs(pixels, Conditions(dark, dark + span, sharpness)).values, np.stack(
+        answers
+    )

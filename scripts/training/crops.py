@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage as ndi
 
 from cellgauge.imaging.kernels import kernel
-from cellgauge.network.inputs import Levels
+from cellgauge.network.inputs import Conditions
 from cellgauge.network.unet import DIAMETER
 
 
@@ -30,7 +30,7 @@ class Source(NamedTuple):
         sizes[cut] = np.maximum(sizes[cut], diameter)
         moments = [np.bincount(labels.ravel(), axis.ravel()) for axis in np.indices(labels.shape)]
         pixels = image.astype(np.float32)
-        dark, bright = Levels.of(pixels)
+        dark, bright, _ = Conditions.of(pixels)
         pixels = (pixels - dark) / ((bright - dark) or 1)
         return cls(pixels, labels, sizes, (moments / areas).T, diameter)
 

@@ -37,11 +37,11 @@ def training_groups(folder, fields, rng):
 
     return [
         Group(real("bbbc039"), 0.32, crowded=0.2, changed=0.7),
-        Group(real("dsb2018"), 0.34, crowded=0.2, changed=0.7),
+        Group(real("dsb2018"), 0.325, crowded=0.2, changed=0.7),
         Group(simulated(_culture, fields), 0.11, crowded=0.1, changed=0.6),
         Group(simulated(_tissue, fields), 0.15, crowded=0.1, changed=0.4),
         Group(simulated(_spread, fields // 2), 0.065, crowded=0, changed=0.2),
-        Group(simulated(_silhouettes, fields // 5), 0.015, crowded=0, changed=0.4),
+        Group(simulated(_silhouettes, fields // 3), 0.03, crowded=0, changed=0.6),
     ]
 
 
@@ -62,7 +62,7 @@ def _nuclei(rng):
         "size_spread": rng.uniform(0.08, 0.35),
         "elongation": log_uniform(rng, 1.1, 2.3),
         "irregularity": rng.uniform(0.05, 0.55),
-        "lobed": rng.uniform(0, 0.4),
+        "lobed": rng.uniform(0, 0.5),
         "overlap": rng.uniform(0.03, 0.25),
         "brightness_spread": rng.uniform(0.1, 0.5),
         "taper": rng.uniform(0.1, 0.85),
@@ -124,6 +124,8 @@ def _spread(rng):
 
 def _silhouettes(rng):
     """Draw flat shapes, as in a mask or a saturated image."""
-    settings = {"coverage": rng.uniform(0.03, 0.3), "clustering": rng.uniform(0, 0.6), "lobed": 0}
+    settings = {"coverage": rng.uniform(0.03, 0.45), "clustering": rng.uniform(0, 0.9), "lobed": 0}
+    settings |= {"elongation": log_uniform(rng, 1, 2), "irregularity": log_uniform(rng, 0.01, 0.6)}
+    settings |= {"overlap": rng.uniform(0.05, 0.3)}
     labels = simulate("nuclei", **_nuclei(rng) | settings).labels
     return labels > 0, labels

@@ -15,6 +15,26 @@ _PRODUCTS_PER_PIXEL = 200
 _CACHE_LINE = 64
 
 
+class Arena:
+    """One block of memory from which a run's arrays are cut.
+
+    The allocator recycles a single large block, whereas it hands many smaller ones back to the
+    system, and faulting those in again takes half as long as the network itself.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._free = np.empty(size, np.float32)
+
+    def take(self, shape: tuple[int, ...]) -> FloatArray:
+        """Cut an array in which no vector of 16 straddles two cache lines; grow if need be."""
+        size = math.prod(shape)
+        if len(self._free) < size + CHANNELS:
+            self._free = np.empty(size + CHANNELS, np.float32)
+        start = -self._free.ctypes.data % _CACHE_LINE // self._free.itemsize
+        taken, self._free = self._free[start : start + size], self._free[start + size :]
+        return taken.reshape(shape)
+
+
 class Features(NamedTuple):
     """A (rows, columns, channels) array inside a frame of zeros.
 
@@ -26,9 +46,9 @@ class Features(NamedTuple):
     columns: int
 
     @classmethod
-    def empty(cls, rows: int, columns: int, channels: int) -> Self:
+    def empty(cls, rows: int, columns: int, channels: int, arena: Arena) -> Self:
         """Allocate features whose values are not yet set."""
-        framed = _aligned((rows + 3, columns + 2 * PIXELS + 2, channels))
+        framed = arena.take((rows + 3, columns + 2 * PIXELS + 2, channels))
         framed[0] = framed[rows + 1 :] = framed[:, 0] = framed[:, columns + 1 :] = 0
         return cls(framed, rows, columns)
 
@@ -59,16 +79,16 @@ class Convolution:
     def __init__(self, weights: FloatArray, bias: FloatArray, stride: int, linear: bool) -> None:
         outputs, size, _, inputs = weights.shape
         by_group = weights.reshape(outputs // CHANNELS, CHANNELS, size, size * inputs)
-        self._weights = _aligned((outputs // CHANNELS, size, size * inputs, CHANNELS))
+        self._weights = Arena(0).take((outputs // CHANNELS, size, size * inputs, CHANNELS))
         self._weights[:] = by_group.transpose(0, 2, 3, 1)
         self._bias = bias.astype(np.float32)
         self._stride = stride
         self._floor = -math.inf if linear else 0.0
 
-    def __call__(self, source: Features) -> Features:
+    def __call__(self, source: Features, arena: Arena) -> Features:
         """Apply the layer."""
         rows, columns = -(-source.rows // self._stride), -(-source.columns // self._stride)
-        target = Features.empty(rows, columns, len(self._bias))
+        target = Features.empty(rows, columns, len(self._bias), arena)
         layer = self._weights, self._bias, self._stride, self._floor
         over_row_bands(
             lambda start, stop: _convolve(
@@ -78,14 +98,6 @@ class Convolution:
         )
         target.framed[:, columns + 1 : columns + PIXELS] = 0
         return target
-
-
-def _aligned(shape: tuple[int, ...]) -> FloatArray:
-    """Allocate float32 values so that no vector of 16 straddles two cache lines."""
-    size = math.prod(shape)
-    memory = np.empty(size + CHANNELS, np.float32)
-    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    return memory[skip : skip + size].reshape(shape)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What the network reads: an image's brightness, and its contrast with its surroundings."""
+"""What the network reads: each pixel's brightness and local contrast, and the image's focus."""
 
 from typing import NamedTuple, Self
 
@@ -7,7 +7,7 @@ import numpy as np
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.resampling import resample
-from cellgauge.network.convolution import Features
+from cellgauge.network.convolution import Arena, Features
 
 #: Brightness is logarithmic above this fraction of the range, so dim nuclei show beside bright.
 _KNEE = 0.03
@@ -17,13 +17,24 @@ _CEILING = 8.0
 _BLOCK, _SMOOTHING_PASSES = 8, 10
 #: Variation of the logarithm below this is not stretched.
 _FLAT = 0.04
+_LINE_SPACING, _USUAL_SHARPNESS = 10, 0.45
 
 
-class Levels(NamedTuple):
-    """The values of an image's background and of its bright nuclei."""
+class Conditions(NamedTuple):
+    """What the network is told about a whole image.
+
+    Attributes
+    ----------
+    dark, bright
+        The values of its background and of its bright nuclei.
+    sharpness
+        About 0.55 where edges are crisp and 0.25 where all is out of focus. A blurred blob is a
+        nucleus only in a blurred image.
+    """
 
     dark: float
     bright: float
+    sharpness: float
 
     @classmethod
     def of(cls, pixels: FloatArray) -> Self:
@@ -31,21 +42,42 @@ class Levels(NamedTuple):
         step = max(1, round((pixels.size / 20_000) ** 0.5))
         values = np.sort(pixels[::step, ::step], axis=None)
         dark, bright = values[len(values) // 100], values[-1 - len(values) // 200]
-        return cls(float(dark), float(max(bright, dark + (pixels.max() - dark) / _CEILING)))
+        span = float(max(bright - dark, (pixels.max() - dark) / _CEILING, 1e-6))
+        return cls(float(dark), float(dark) + span, _sharpness(pixels, float(dark), span))
 
 
-def network_inputs(pixels: FloatArray, levels: Levels) -> Features:
-    """Return the two input channels for a plane that is already at the network's scale."""
-    brightness = pixels - np.float32(levels.dark)
-    brightness *= 1 / max(levels.bright - levels.dark, 1e-6)
+def _sharpness(pixels: FloatArray, dark: float, span: float) -> float:
+    """Compare the curvature across 2 pixels with that across 4, along sparse rows and columns."""
+    if min(pixels.shape) < _LINE_SPACING:
+        return _USUAL_SHARPNESS
+    sums = np.zeros(2)
+    for plane in (pixels, pixels.T):
+        lines = np.add.reduce([plane[at : len(plane) - 2 + at : _LINE_SPACING] for at in range(3)])
+        lines = np.sqrt(np.clip((lines / 3 - dark) / span, 0, 1) + 0.05)
+        fine, coarse = (
+            np.abs(lines[:, 2 * lag :] + lines[:, : -2 * lag] - 2 * lines[:, lag:-lag])
+            for lag in (2, 4)
+        )
+        noise = 2 * np.median(fine[:, ::8])
+        excesses = (np.maximum(curvature - noise, 0) for curvature in (fine, coarse))
+        sums += [(excess * excess * excess).sum() for excess in excesses]
+    return min(float(np.cbrt(sums[0] / sums[1])), 1.0) if sums[1] else _USUAL_SHARPNESS
+
+
+def network_inputs(pixels: FloatArray, conditions: Conditions) -> Features:
+    """Return the three input channels for a plane that is already at the network's scale."""
+    brightness = pixels - np.float32(conditions.dark)
+    brightness *= 1 / (conditions.bright - conditions.dark)
     np.clip(brightness, -_KNEE / 2, _CEILING, out=brightness)
     brightness += _KNEE
     np.log(brightness, out=brightness)
     mean, mean_square = (_smooth(moment) for moment in _block_moments(brightness))
     gain = 1 / np.sqrt(np.maximum(mean_square - mean**2, 0) + _FLAT**2)
     mean, gain = (resample(field, pixels.shape, 1 / _BLOCK) for field in (mean, gain))
-    inputs = Features.empty(pixels.shape[0], pixels.shape[1], 2)
-    _interleave(brightness, mean, gain, inputs.framed)
+    inputs = Features.empty(pixels.shape[0], pixels.shape[1], 3, Arena(0))
+    _interleave(
+        brightness, mean, gain, 6 * (conditions.sharpness - _USUAL_SHARPNESS), inputs.framed
+    )
     return inputs
 
 
@@ -90,11 +122,12 @@ def _smooth(field: FloatArray) -> FloatArray:
 
 @vector_kernel
 def _interleave(
-    brightness: FloatArray, mean: FloatArray, gain: FloatArray, framed: FloatArray
+    brightness: FloatArray, mean: FloatArray, gain: FloatArray, focus: float, framed: FloatArray
 ) -> None:
     for row in range(len(brightness)):
         line = framed[row + 1].reshape(-1)
         for column in range(brightness.shape[1]):
             value = brightness[row, column]
-            line[2 * column + 2] = value + np.float32(2)  # Roughly centres the logarithm.
-            line[2 * column + 3] = (value - mean[row, column]) * gain[row, column]
+            line[3 * column + 3] = value + np.float32(2)  # Roughly centres the logarithm.
+            line[3 * column + 4] = (value - mean[row, column]) * gain[row, column]
+            line[3 * column + 5] = focus

@@ -11,7 +11,7 @@ from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.threads import parallel_map
-from cellgauge.network.inputs import Levels, network_inputs
+from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.unet import DEPTH, DIAMETER, SEAM, STRIDE, run_network
 
 #: Enlarging more than twice would cost time and show the network nothing new.
@@ -82,10 +82,10 @@ class Maps(NamedTuple):
 
 def predict(plane: Plane) -> Maps:
     """Run the network on ``Grid.over(plane)``; share the result through ``plane.derive``."""
-    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(_levels))
+    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(conditions_of))
 
 
-def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
+def run_scaled(pixels: FloatArray, conditions: Conditions) -> Maps:
     """Run the network on pixels that are already at its scale, with even sides."""
     rows, columns = pixels.shape
     fine = np.empty((rows, columns), np.float32)
@@ -96,7 +96,7 @@ def run_scaled(pixels: FloatArray, levels: Levels) -> Maps:
         above, before = min(top, _MARGIN), min(left, _MARGIN)
         bottom, right = min(top + _WINDOW, rows), min(left + _WINDOW, columns)
         window = pixels[top - above : bottom + _MARGIN, left - before : right + _MARGIN]
-        outputs = run_network(network_inputs(window, levels)).framed
+        outputs = run_network(network_inputs(window, conditions)).framed
         shift = 1 - (top - above) // 2, 1 - (left - before) // 2
         _unpack(outputs, *shift, top // 2, bottom // 2, left // 2, right // 2, fine, coarse)
 
@@ -110,8 +110,9 @@ def scaled_pixels(plane: Plane) -> FloatArray:
     return resample(plane.pixels, *Grid.over(plane))
 
 
-def _levels(plane: Plane) -> Levels:
-    return Levels.of(plane.derive(scaled_pixels))
+def conditions_of(plane: Plane) -> Conditions:
+    """Measure a plane at the network's scale."""
+    return Conditions.of(plane.derive(scaled_pixels))
 
 
 @kernel

@@ -1,13 +1,13 @@
 """The U-Net's shape, which training and inference share, and its stored weights."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cellgauge.network.convolution import Convolution, Features
+from cellgauge.network.convolution import Arena, Convolution, Features
 
 T = TypeVar("T")
 
@@ -17,6 +17,8 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 DIAMETER = 24.0
 #: The side, in input pixels, of one pixel of the deepest layer.
 STRIDE = 16
+#: Values per input pixel that hold all layers but the last.
+_ARENA_PER_PIXEL = 21
 
 #: Output channels. The output has half the input's resolution, so the foreground's log odds
 #: take four channels, for a 2×2 block of input pixels.
@@ -34,7 +36,7 @@ class Layer(NamedTuple):
 
 
 LAYERS = {
-    "down0": Layer(2, 16, size=4, stride=2),
+    "down0": Layer(3, 16, size=4, stride=2),
     "down1": Layer(16, 32, stride=2),
     "encode1": Layer(32, 32),
     "down2": Layer(32, 48, stride=2),
@@ -66,7 +68,9 @@ def forward(inputs: T, layers: Mapping[str, Callable[[T], T]], join: Callable[[T
 
 def run_network(inputs: Features) -> Features:
     """Apply the fitted network."""
-    return forward(inputs, _fitted_layers(), Features.add_enlarged)
+    arena = Arena(inputs.rows * inputs.columns * _ARENA_PER_PIXEL)
+    layers = {name: partial(layer, arena=arena) for name, layer in _fitted_layers().items()}
+    return forward(inputs, layers, Features.add_enlarged)
 
 
 @cache

@@ -6,11 +6,13 @@ from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
-from cellgauge.network.prediction import Grid, predict, scaled_pixels
+from cellgauge.network.prediction import Grid, conditions_of, predict, scaled_pixels
 
 #: The network cannot resolve the faint margin of a large nucleus, which people include. Between
 #: these diameters, in pixels, the image gains its full say in where the outline runs.
 _SMALL, _LARGE = 45.0, 80.0
+#: Likewise for sharpness: out of focus, the light around a nucleus is blur and not margin.
+_BLURRED, _SHARP = 0.33, 0.45
 #: A margin ends at this fraction of the way from the local background to the interior.
 _LEVEL = 0.0
 #: The pull of a full contrast on the outline, and its limit, in the network's pixels.
@@ -23,7 +25,10 @@ def foreground(plane: Plane) -> BoolArray:
     """Return the pixels that belong to nuclei."""
     grid, shape = Grid.over(plane), plane.pixels.shape
     log_odds = plane.derive(predict).foreground
-    say = min((plane.diameter - _SMALL) / (_LARGE - _SMALL), 1.0)
+    say = float(
+        np.interp(plane.diameter, [_SMALL, _LARGE], [0, 1])
+        * np.interp(plane.sample.derive(conditions_of).sharpness, [_BLURRED, _SHARP], [0, 1])
+    )
     if say <= 0:
         return grid.enlarge(log_odds, shape) > 0
 
@@ -34,7 +39,7 @@ def foreground(plane: Plane) -> BoolArray:
     # A blurred step rises about linearly, so this is the signed distance from the outline.
     distance = 2.5 * (gaussian(np.clip(0.5 + log_odds / 2, 0, 1), 1.0) - 0.5)
     fields = distance, background + _LEVEL * contrast, say * _PULL / contrast
-    smooth = gaussian(plane.pixels, grid.step / 4)
+    smooth = gaussian(plane.pixels, 0.8)
     return _pulled(smooth, *(grid.enlarge(field, shape) for field in fields), say * _MAX_PULL)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.diameter import busiest_corner, estimate_diameter
 from cellgauge.imaging.resampling import resample
-from cellgauge.network.inputs import Levels
+from cellgauge.network.inputs import Conditions
 from cellgauge.network.prediction import FINEST_STEP, run_scaled
 from cellgauge.splitting.auto_basins import peak_regions
 
@@ -62,7 +62,7 @@ def _look(pixels: FloatArray, diameter: float) -> _Sighting:
     step = max(diameter / _LOOK_DIAMETER, FINEST_STEP)
     shape = tuple(min(2 * math.ceil(size / step / 2), _LOOK_SIDE) for size in pixels.shape)
     window = resample(pixels, shape, step, busiest_corner(pixels, _LOOK_SIDE * step))
-    maps = run_scaled(window, Levels.of(window))
+    maps = run_scaled(window, Conditions.of(window))
     inside = maps.coarse_foreground > 0
     relief = maps.relief
     regions = peak_regions(inside.astype(np.int32), relief, 0.4, 0.0)

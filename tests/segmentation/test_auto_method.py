@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+import skimage as ski
+from scipy import ndimage as ndi
+
+import cellgauge as cg
+from benchmarks import accuracy
+from benchmarks.datasets import load, true_diameter
+from benchmarks.held_out import TRAINING_SETS, fitted
+
+ROWS, COLUMNS = np.ogrid[:64, :64]
+DISC = np.hypot(ROWS - 32, COLUMNS - 30) < 12
+
+
+def f1(labels, reference):
+    return cg.evaluate(labels, reference).summary.f1
+
+
+@pytest.mark.parametrize(
+    ("settings", "least"),
+    [
+        ({"diameter": 9}, 0.92),
+        ({"diameter": 30}, 0.95),
+        ({"diameter": 110, "shape": (900, 900)}, 0.93),
+        ({"uneven_light": 0.9, "background": 1, "haze": 0.2}, 0.93),
+        ({"blobs": 0.3, "debris": 1}, 0.9),
+        ({"snr": 3}, 0.88),
+        ({"size_spread": 0.45}, 0.88),
+        ({"kind": "tissue"}, 0.8),
+        ({"kind": "spread"}, 0.85),
+    ],
+    ids=str,
+)
+def test_simulated_fields_need_no_settings(settings, least):
+    image, truth = cg.simulate(seed=1, **settings)
+    result = cg.Recipe.create().apply(image)
+    assert f1(result.labels, truth) >= least
+    assert result.diameter == pytest.approx(true_diameter(truth), rel=0.3)
+
+
+def test_flips_scale_and_gain_hardly_matter():
+    image, truth = cg.simulate(seed=2, diameter=30)
+    labels = cg.segment(image)
+    assert f1(cg.segment(image * 0.37 + 1000), labels) == 1
+    assert f1(cg.segment(image[::-1].T), labels[::-1].T) > 0.97
+    for factor in (0.5, 2):
+        scaled = cg.segment(ski.transform.rescale(image, factor))
+        assert f1(ski.transform.resize(scaled, truth.shape, 0), labels) > 0.96
+
+
+@pytest.mark.parametrize("diameter", [None, 12, 100])
+@pytest.mark.parametrize("well", ["noise", "photons", "vignetted", "hot pixels", "grainy"])
+def test_an_empty_well_has_no_cells(well, diameter):
+    rng = np.random.default_rng(3)
+    noise = rng.normal(200, 5, (400, 520))
+    rows, columns = np.ogrid[-1:1:400j, -1:1:520j]
+    image = {
+        "noise": noise,
+        "photons": rng.poisson(0.3, noise.shape),
+        "vignetted": noise + 300 * np.exp(-(rows**2) - columns**2),
+        "hot pixels": noise + 3000 * (rng.random(noise.shape) < 1e-4),
+        "grainy": ndi.gaussian_filter(noise, 0.8),
+    }[well]
+    assert not cg.segment(image, diameter=diameter).any()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 2), (3, 3), (7, 300)])
+def test_tiny_images_give_labels_of_their_shape(shape):
+    assert cg.segment(np.random.default_rng(0).random(shape)).shape == shape
+
+
+@pytest.mark.parametrize("mask", [DISC, np.broadcast_to(COLUMNS > 31, DISC.shape)])
+def test_the_brighter_of_two_values_is_the_foreground(mask):
+    np.testing.assert_array_equal(cg.segment(np.where(mask, 3000, 100)), mask)
+
+
+@pytest.mark.parametrize("radius", [5, 12, 24, 60, 150])
+def test_one_sharp_noisy_disc_is_one_cell_of_its_size(radius):
+    side = max(64, 4 * radius)
+    disc = np.hypot(*(np.indices((side, side)) - side / 2)) < radius
+    labels = cg.segment(np.random.default_rng(0).normal(100 + 2900 * disc, 30))
+    assert labels.max() == 1
+    assert np.sqrt(labels.sum() / np.pi) == pytest.approx(radius, abs=max(0.8, 0.02 * radius))
+
+
+def test_a_lone_nucleus_in_a_large_field_is_found():
+    image = np.random.default_rng(0).normal(100, 5, (1000, 1300))
+    image[700:764, 200:264] += 100 * ndi.gaussian_filter(DISC * 1.0, 1)
+    labels = cg.segment(image)
+    assert labels.max() == 1
+    assert labels[732, 230] == 1
+
+
+def test_a_colony_is_not_taken_for_one_cell():
+    image, truth = cg.simulate("tissue", shape=(200, 200), diameter=14, background=0.8)
+    slide = np.random.default_rng(0).normal(100, 20, (700, 900))
+    slide[250:450, 300:500] = image
+    assert f1(cg.segment(slide)[250:450, 300:500], truth) > 0.6
+
+
+def test_without_a_splitter_the_same_clumps_stay_whole():
+    image, _ = cg.simulate(seed=4, clustering=0.8)
+    clumps, cells = cg.segment(image, split="none"), cg.segment(image)
+    assert clumps.max() == ndi.label(clumps)[1] < 0.8 * cells.max()
+    assert (clumps[cells > 0] > 0).all()
+
+
+@pytest.mark.parametrize("diameter", [17, 60])
+def test_tiles_agree_with_the_whole_and_empty_ones_stay_empty(diameter):
+    image, _ = cg.simulate(seed=5, shape=(700, 1400), diameter=diameter, uneven_light=0)
+    empty = image[:, 700:]
+    empty[:] = np.random.default_rng(0).normal(np.quantile(image, 0.3), 20, empty.shape)
+    tiled = cg.Recipe.create().apply(image, tile=256).labels
+    assert f1(tiled, cg.segment(image)) >= 0.99
+    assert not tiled[:, 710:].any()
+
+
+@pytest.mark.parametrize("name", TRAINING_SETS)
+def test_fitted_images_are_never_scored(data_folder, name):
+    scored = {pair.name for pair in accuracy.unseen(name)}
+    assert scored
+    assert scored.isdisjoint(pair.name for pair in fitted(load(name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("u2os", 0.93), ("nih3t3", 0.93), ("bbbc039", 0.94), ("dsb2018", 0.85)]
+)
+def test_real_nuclei(data_folder, name, least):
+    assert accuracy.scores(accuracy.unseen(name), accuracy.default)["f1"] >= least
