@@ -16,6 +16,8 @@ CASES = (
     ("14 Mpx, 1,000 cells", (3742, 3742), 1_000),
     ("14 Mpx, 20,000 cells", (3742, 3742), 20_000),
 )
+#: Qt puts off a repaint that comes within a screen frame of the last.
+_FRAME = 0.02
 
 
 class Timing(NamedTuple):
@@ -49,8 +51,8 @@ def measure(
     """Time strokes on the mask, each followed by a plain repaint of the whole dock.
 
     A stroke's time runs from the return of napari's ``paint`` until the dock has rescored and Qt
-    has painted all of it that changed. napari's own canvas is hidden meanwhile, since a software
-    renderer would take far longer to draw it than either.
+    has painted all of it that changed. napari's canvas and layer list, which it redraws with or
+    without the dock, are frozen meanwhile.
     """
     import napari
     from qtpy.QtWidgets import QApplication
@@ -69,24 +71,51 @@ def measure(
         while dock.evaluation is None or time.monotonic() < settled:
             QApplication.processEvents()
             time.sleep(0.005)
-        viewer.window._qt_viewer.canvas.native.setUpdatesEnabled(False)
+        own = viewer.window._qt_viewer
+        for widget in (own.canvas.native, own.dockLayerList):
+            widget.setUpdatesEnabled(False)
 
         layer.brush_size = 5
         targets = dock.evaluation.cells.sample(strokes, replace=True, random_state=0)
+        painted = _count_paints(dock.panel.canvas)
         times = []
         for target in targets.itertuples():
+            time.sleep(_FRAME)
+            QApplication.processEvents()
             before = dock.evaluation
             layer.paint((target.row, target.column), int(mask.max()) + 1)
+            time.sleep(_FRAME)
+            painted.clear()
             start = clock()
-            while dock.evaluation is before:
+            while dock.evaluation is before or not painted:
                 QApplication.processEvents()
+            stroke = clock() - start
+
+            time.sleep(_FRAME)
             QApplication.processEvents()
-            drawn = clock()
+            time.sleep(_FRAME)
+            start = clock()
             dock.native.repaint()
-            times.append((drawn - start, clock() - drawn))
+            times.append((stroke, clock() - start))
         return Timing(*np.median(times, axis=0))
     finally:
         viewer.close()
+
+
+def _count_paints(widget) -> list[None]:
+    """Return a list that grows each time Qt paints the widget."""
+    from qtpy.QtCore import QEvent, QObject
+
+    painted = []
+
+    class Spy(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                painted.append(None)
+            return False
+
+    widget.installEventFilter(Spy(widget))
+    return painted
 
 
 def main() -> None:

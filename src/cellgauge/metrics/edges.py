@@ -6,7 +6,7 @@ import numpy as np
 
 from cellgauge.core.arrays import Array, FloatArray, IntArray, format_shape
 from cellgauge.core.errors import InputError
-from cellgauge.core.progress import steps
+from cellgauge.core.progress import steps, unreported
 from cellgauge.imaging.kernels import kernel
 from cellgauge.metrics.overlap import overlap_table
 
@@ -14,11 +14,12 @@ from cellgauge.metrics.overlap import overlap_table
 EEN_CUTOFF = 0.5
 
 _BINS = 128
+#: Around a larger cell only every n-th row and column is read, to leave at least this many pixels.
+_SAMPLES = 2500
 _EM_ROUNDS = 25
 #: The standard deviation, in bins, of the Gaussian that smooths the gradient curve.
 _SMOOTHING = 2.0
 _CELLS_PER_STEP = 500
-_BACKGROUND, _EDGE, _CELL = range(3)
 
 
 class EdgeQuality(NamedTuple):
@@ -54,20 +55,30 @@ def edge_quality(labels: Any, image: Any) -> EdgeQuality:
     indexes, numbers = table.cell.astype(np.int32), np.arange(1, len(table.cell_ids))
     regions = np.column_stack([numbers, cells.lowest[:, -2:], cells.highest[:, -2:] + 1])
     planes = np.rint(cells.centre[:, 0]).astype(int) * (labels.ndim == 3)
-    measures = np.empty((len(regions), 2))
+    measures = np.empty((3, len(regions)))
     for plane in steps(np.unique(planes).tolist()):
         box = (slice(plane, plane + 1), *table.box[1:]) if labels.ndim == 3 else table.box
         painted = table.paint(indexes, box).reshape(labels.shape[-2:])
-        pixels = _as_float(image[box].reshape(painted.shape))
-        here = np.flatnonzero(planes == plane)
-        for some in steps(np.array_split(here, -(-len(here) // _CELLS_PER_STEP))):
-            measures[some] = _measure_cells(painted, pixels, regions[some])
-    qi, perimeter_per_area = measures.T
-    return EdgeQuality(table.cell_ids[1:], qi, 2 / qi, perimeter_per_area * 2 / qi)
+        here = planes == plane
+        with unreported():
+            measures[:, here] = measure_edges(
+                painted, image[box].reshape(painted.shape), regions[here]
+            )
+    return EdgeQuality(table.cell_ids[1:], *measures)
 
 
-def _as_float(pixels: Array) -> FloatArray:
-    return np.require(pixels, np.float32, ["C", "W"])
+def measure_edges(labels: IntArray, image: Array, regions: IntArray) -> tuple[FloatArray, ...]:
+    """Return QI, thickness and EEN on one plane, for cells whose boxes are known.
+
+    ``regions`` has a row (id, top, left, bottom, right) per cell; bottom and right are exclusive.
+    """
+    labels = np.require(labels, np.int32, ["C", "W"])
+    pixels = np.require(image, np.float32, ["C", "W"])
+    regions = np.require(regions, np.int64, ["C", "W"])
+    batches = np.array_split(regions, len(regions) // _CELLS_PER_STEP + 1)
+    measured = [_measure_cells(labels, pixels, batch) for batch in steps(batches)]
+    qi, perimeter_per_area = np.concatenate(measured).T
+    return qi, 2 / qi, perimeter_per_area * 2 / qi
 
 
 @kernel
@@ -89,17 +100,18 @@ def _measure_cells(labels: IntArray, pixels: FloatArray, regions: IntArray) -> F
 def _profile(labels: IntArray, pixels: FloatArray, cell: int) -> tuple[FloatArray, FloatArray]:
     """Return the histogram around a cell, and the mean gradient G at each intensity, in bins."""
     height, width = labels.shape
+    stride = max(1, int(np.sqrt(height * width / _SAMPLES)))
     dark, bright = np.inf, -np.inf
-    for row in range(height):
-        for column in range(width):
+    for row in range(0, height, stride):
+        for column in range(0, width, stride):
             value = pixels[row, column]
             if np.isfinite(value) and (labels[row, column] == 0 or labels[row, column] == cell):
                 dark, bright = min(dark, value), max(bright, value)
     counts, weights, gradients = np.zeros(_BINS), np.zeros(_BINS + 1), np.zeros(_BINS + 1)
     scale = (_BINS - 1) / (bright - dark)
-    for row in range(height):
+    for row in range(0, height, stride):
         above, below = max(row - 1, 0), min(row + 1, height - 1)
-        for column in range(width):
+        for column in range(0, width, stride):
             if labels[row, column] != 0 and labels[row, column] != cell:
                 continue
             before, after = max(column - 1, 0), min(column + 1, width - 1)

@@ -24,7 +24,7 @@ from cellgauge.metrics.footprints import Footprints
 Complete = bool | tuple[Box, ...]
 
 #: Small enough to stay in the processor's cache and to recount within a millisecond.
-_BAND_PIXELS = 2**18
+_BAND_PIXELS = 2**17
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 

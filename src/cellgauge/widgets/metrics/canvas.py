@@ -13,6 +13,7 @@ from cellgauge.core.arrays import FloatArray
 from cellgauge.plots.colours import Theme
 from cellgauge.plots.scatter import Scatter
 from cellgauge.plots.series import Series
+from cellgauge.plots.stamps import stamp_markers
 
 #: Room for ticks and labels, in pixels at 100 dpi: left, bottom, and the other two sides.
 _LEFT, _BOTTOM, _RIM = 42, 33, 3
@@ -72,7 +73,7 @@ class ScatterCanvas(FigureCanvasQTAgg):
     def _draw_points(self) -> None:
         renderer = self.get_renderer()
         for artist in self.scatter.artists:
-            artist.draw(renderer)
+            stamp_markers(artist, renderer)
 
     def _fit_axes(self, event: object) -> None:
         self._background = None

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QAbstractTextDocumentLayout, QPainter, QTextDocument
 from qtpy.QtWidgets import QGridLayout, QLabel, QWidget
 
 from cellgauge.metrics.confidence import mean_interval
@@ -56,7 +57,40 @@ class MainFigures(QWidget):
             label.setText(text)
 
 
-def legend(evaluation: Evaluation, series: Sequence[Series], counts_first: bool) -> str:
+class Legend(QWidget):
+    """Centred rich text. Unlike a label, it disturbs the layout only when its height changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setStyleSheet("font-size: 8pt;")
+        self.document = QTextDocument(self, documentMargin=0)
+        self._html = ""
+
+    def show_html(self, html: str) -> None:
+        """Replace the text."""
+        if html != self._html:
+            self._html = html
+            self.document.setHtml(f"<center>{html}</center>")
+            self.resizeEvent(None)
+            self.update()
+
+    def resizeEvent(self, event: object) -> None:
+        """Wrap the text to the width, and take the height that it needs."""
+        if (self.font(), self.width()) != (self.document.defaultFont(), self.document.textWidth()):
+            self.document.setDefaultFont(self.font())
+            self.document.setTextWidth(self.width())
+        self.setFixedHeight(round(self.document.size().height()))
+
+    def paintEvent(self, event: object) -> None:
+        """Draw the text in the theme's colour."""
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.palette = self.palette()
+        painter = QPainter(self)
+        self.document.documentLayout().draw(painter, context)
+        painter.end()
+
+
+def legend_html(evaluation: Evaluation, series: Sequence[Series], counts_first: bool) -> str:
     """Write the legend as rich text, with the number of counted cells in each class."""
     entries = []
     for one in series:

@@ -14,6 +14,7 @@ from napari.layers import Labels
 from cellgauge.core.arrays import Box
 from cellgauge.core.errors import InputError
 from cellgauge.metrics.evaluation import Evaluation, evaluate
+from cellgauge.plots.stamps import compile_stamps
 from cellgauge.widgets.common.layers import REFERENCE_KEY, full_data
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.metrics.changes import Changes
@@ -160,8 +161,12 @@ class LiveEvaluation:
                 self.evaluation, self.problem = None, "There are no scores for these layers."
                 self._on_change()
 
+        def prepare() -> Evaluation:
+            compile_stamps()
+            return work()
+
         self._is_scoring = True
-        self._runner.submit(work, deliver, "Scoring…", end)
+        self._runner.submit(prepare, deliver, "Scoring…", end)
 
     def _show(self, evaluation: Evaluation) -> None:
         self.evaluation, self.problem = evaluation, ""

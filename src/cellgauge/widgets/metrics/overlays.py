@@ -46,7 +46,7 @@ class Overlays:
         self._painted: tuple[Part, ...] = ()
 
     def layer(self, kind: type) -> Layer | None:
-        """Return the overlay of outlines (Vectors) or of errors (Labels), if it is in the viewer."""
+        """Return the overlay of outlines (Vectors) or of errors (Labels), if it is on show."""
         layer, _ = self._layers.get(kind, (None, None))
         return layer if layer is not None and layer in self._viewer.layers else None
 

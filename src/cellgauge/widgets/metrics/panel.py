@@ -2,7 +2,7 @@
 
 import numpy as np
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.metrics.result import Evaluation
@@ -10,7 +10,7 @@ from cellgauge.plots.colours import Theme
 from cellgauge.plots.scatter import fitting_low
 from cellgauge.plots.series import TET_TEE, measure_series, status_series
 from cellgauge.widgets.metrics.canvas import ScatterCanvas
-from cellgauge.widgets.metrics.figures import MainFigures, legend
+from cellgauge.widgets.metrics.figures import Legend, MainFigures, legend_html
 from cellgauge.widgets.metrics.worst import describe
 
 
@@ -20,10 +20,7 @@ class ResultPanel(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.figures, self.canvas = MainFigures(), ScatterCanvas(theme)
-        self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.legend.setStyleSheet("font-size: 8pt;")
-        self.legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.legend = Legend()
         self.hover = QLabel(self.canvas, textFormat=Qt.TextFormat.PlainText, visible=False)
         self.hover.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hover.setStyleSheet("background: #202020; color: white; padding: 3px; font-size: 8pt;")
@@ -56,7 +53,7 @@ class ResultPanel(QWidget):
         guides = {"region": evaluation.region, "een_cutoff": evaluation.scoring.een_cutoff}
         self.canvas.show_series(series, self._points(marked_row), view, low=self._low, **guides)
         self.figures.show_summary(evaluation.summary)
-        self.legend.setText(legend(evaluation, series, counts_first=colour_by == "status"))
+        self.legend.show_html(legend_html(evaluation, series, counts_first=colour_by == "status"))
         self.hover.hide()
 
     def mark(self, row: int | None) -> None:

@@ -52,10 +52,10 @@ class Selection:
         while event.type == "mouse_move":
             yield
         is_click = np.abs(event.pos - start).max() <= _CLICK_SLACK and viewer.dims.ndisplay == 2
-        if is_click and self._live.evaluation and self._live.scene:
-            if item := item_at(self._live.evaluation, *self._live.scene.from_world(position)):
-                self._choose(item)
-                self.refresh_outline()
+        result, scene = self._live.evaluation, self._live.scene
+        if is_click and result and scene and (item := item_at(result, *scene.from_world(position))):
+            self._choose(item)
+            self.refresh_outline()
 
     def _on_point(self, row: int) -> None:
         self.go_to(row)

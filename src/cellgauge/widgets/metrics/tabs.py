@@ -32,7 +32,7 @@ class Tabs(QTabWidget):
         self.second = dock.layer_choice(
             "2nd reference",
             labels_layers,
-            "Another person's cells. The region in which the mask does as well as they do is shaded.",
+            "Another person's cells. The plot shades where the mask does as well as they do.",
             nullable=True,
         )
         self.include_border = CheckBox(
@@ -50,7 +50,7 @@ class Tabs(QTabWidget):
             min=0.05,
             max=5,
             step=0.05,
-            tooltip="EEN is the share of a cell that lies in its blurred edge. It needs no reference.",
+            tooltip="EEN is the share of a cell that lies in its blurred edge.",
         )
         self.flagged = Message()
         self.find_flagged = PushButton(
