@@ -24,15 +24,14 @@ from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 
 #: The ratio of the high threshold to the low one.
 _HYSTERESIS = 2.5
-#: An edge is steeper than this many standard deviations of the gradient of noise.
-_NOISE_MARGIN = 3
+#: Weak and strong edges are steeper than this many standard deviations of the noise's gradient.
+_WEAK_MARGIN, _STRONG_MARGIN = 3.5, 6
 #: Any smaller gradient is rounding.
 _ROUNDING = 1e-5
-_TOP = 0.95
+#: The margin of a pixel that is near no edge: less than any difference of intensities.
 _FAR = -2.0
+#: A smaller pocket between edges, in squared diameters, is a cell's texture.
 _LEAST_BACKGROUND = 0.1
-_NEAR = 0.05
-_BODY = 0.65
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,11 @@ class CannySettings(Settings):
     """Settings of Canny's method."""
 
     blur: float = setting(
-        0.05,
+        0.045,
         "Smooths the image first (σ). More ignores texture and noise.",
         limits=(0.005, 0.5),
         unit="diameters",
-        tune=(0.03, 0.05, 0.08, 0.12),
+        tune=(0.03, 0.045, 0.08, 0.12),
     )
     strength: float = setting(
         1.0,
@@ -67,21 +66,34 @@ def canny(plane: Plane, settings: CannySettings, shared: Shared) -> BoolArray:
     grid = Grid.of(plane)
     sigma = max(settings.blur * grid.diameter, 0.6)
     smooth = gaussian(grid.pixels, sigma)
-    gradient_noise = plane.noise / (grid.factor * np.sqrt(8 * np.pi) * sigma**2)
-    ridges = find_ridges(smooth, _NOISE_MARGIN * gradient_noise + _ROUNDING)
+    noise = shared(_gradient_noise(smooth, plane.noise / grid.factor, sigma))
+    ridges = find_ridges(smooth, _WEAK_MARGIN * noise + _ROUNDING)
     high = settings.strength * shared(_high_threshold(ridges.slopes))
-    edges = hysteresis(ridges, smooth.shape, high / _HYSTERESIS, max(high, 5 * gradient_noise))
+    edges = hysteresis(ridges, smooth.shape, high / _HYSTERESIS, max(high, _STRONG_MARGIN * noise))
+    if not len(edges.rows):
+        return np.zeros(plane.pixels.shape, bool)
     checkpoint(0.5)
-    return grid.mask(
-        _bright_side(smooth, edges, max(settings.gap * grid.diameter / 2, 1.5), grid.diameter)
-    )
+    radius = max(settings.gap * grid.diameter / 2, 1.5)
+    return grid.mask(_bright_side(smooth, edges, radius, grid.diameter))
+
+
+def _gradient_noise(smooth: FloatArray, pixel_noise: float, sigma: float) -> float:
+    """Return the standard deviation of the noise's slope along one axis.
+
+    Noise that is not white is steeper than theory says, which the flattest slopes show.
+    """
+    white = pixel_noise / (np.sqrt(8 * np.pi) * sigma**2)
+    lines = smooth[:: 1 + smooth.size // 20_000]
+    slopes = np.abs(lines[:, 2:] - lines[:, :-2]) / 2
+    measured = np.quantile(slopes, 0.2) / 0.253 if slopes.size else 0.0
+    return float(np.clip(measured, white, 3 * white))
 
 
 def _high_threshold(slopes: FloatArray) -> float:
     """Part the steep ridges from the faint by Otsu's rule, unless all are steep."""
     if not len(slopes):
         return 1.0
-    steep = float(np.quantile(slopes, _TOP))
+    steep = float(np.quantile(slopes, 0.95))
     roots = np.sqrt(np.minimum(slopes / steep, 1))
     return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, 0.5)
 
@@ -94,9 +106,9 @@ def _bright_side(smooth: FloatArray, edges: Ridges, radius: float, diameter: flo
     votes = np.zeros(regions.max() + 1)
     _vote(regions, margin, votes)
     background = np.r_[False, votes[1:] <= 0].take(regions)
-    cells = (margin > 0) | ~(background | (gaussian(background, radius) > _NEAR))
+    cells = (margin > 0) | ~(background | (gaussian(background, radius) > 0.1))
     # An outline that did not close leaves an arc no wider than the radius.
-    bodies = gaussian(cells, radius) > _BODY
+    bodies = gaussian(cells, radius) > 0.65
     cells &= gaussian(bodies, radius) > 0.02
     size = np.abs(margin) + np.float32(_ROUNDING)
     return np.where(cells, size, -size)

@@ -11,6 +11,7 @@ import numpy as np
 
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.settings import setting
+from cellgauge.imaging.binning import enlarge
 from cellgauge.imaging.plane import Plane
 from cellgauge.segmentation.debris import find_debris
 from cellgauge.segmentation.grid import Grid
@@ -27,11 +28,13 @@ from cellgauge.segmentation.regions import (
     overall_ratio,
 )
 from cellgauge.segmentation.sharing import Shared, with_shared_statistics
-from cellgauge.segmentation.start import find_start
+from cellgauge.segmentation.start import Start, find_start
 
 #: The background's level once it is flattened, in contrasts; a bias needs something to multiply.
 _PEDESTAL = 0.1
-_LOCAL = 0.6
+#: Beside an object of more than 1/_GLARE times the usual contrast, the variances' floor rises with
+#: its brightness, which keeps the outline out of its halo.
+_GLARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,16 @@ class LlbwipSettings(LevelSetSettings):
         tune=(0.25, 0.4, 0.6, 1.0),
     )
     spread: float = setting(
-        0.04,
+        0.045,
         "The least that a region varies, as a share of the cells' contrast. More draws tighter.",
         limits=(0.005, 0.5),
-        tune=(0.02, 0.04, 0.07, 0.11, 0.16, 0.25),
+        tune=(0.02, 0.045, 0.07, 0.11, 0.16, 0.25),
     )
     debris: float = setting(
-        0.45,
+        0.4,
         "Blurred objects under this share of a typical cell's area are dropped; 0 keeps them all.",
         limits=(0, 1),
-        tune=(0.0, 0.45),
+        tune=(0.0, 0.4),
     )
     patch: Literal[3, 5, 7] = setting(
         3, "The side of the weighted patch (q). Larger ones suit noisier images.", rare=True
@@ -74,8 +77,18 @@ def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
         Window(values, squares, settings.window * grid.diameter), settings.spread, shared
     )
     phi = evolve(grid, start.inside, model.force, settings, shared)
-    phi[find_debris(grid, phi > 0, settings.debris, shared)] = -1
-    return grid.mask(phi)
+    debris_area = settings.debris * np.pi / 4 * grid.diameter**2
+    phi[find_debris(flat, phi > 0, debris_area, shared)] = -1
+    return _trim(grid.mask(phi), grid, start, settings.spread)
+
+
+def _trim(cells: BoolArray, grid: Grid, start: Start, spread: float) -> BoolArray:
+    """Drop pixels that are plainly background, which binning and patches add to a sharp edge."""
+    plane = grid.plane
+    allowance = np.float32(spread * start.contrast - 2 * plane.noise)
+    if allowance > 0:
+        cells &= plane.pixels > enlarge(start.background + allowance, grid.factor, cells.shape)
+    return cells
 
 
 class LocalGaussians:
@@ -103,7 +116,8 @@ class LocalGaussians:
         residuals = np.maximum(squares - 2 * means * total + means**2 * size, 0)
         overall = self._shared(overall_ratio(residuals, size))
         self.variances = (residuals + FALLBACK * overall) / (size + FALLBACK)  # Eq. 18.
-        self.variances += self._floor * np.maximum(1, _LOCAL * total[0] / (size[0] + FALLBACK)) ** 2
+        brightness = total[0] / (size[0] + FALLBACK)
+        self.variances += self._floor * np.maximum(1, _GLARE * brightness) ** 2
         return means
 
 

@@ -24,6 +24,8 @@ _SHEET_STEP = 0.3
 _NOISE_MARGIN = 5
 #: Signal is clipped at this quantile, so that a few very bright objects cannot raise the level.
 _CLIP = 0.93
+#: It is never clipped below this share of its peak, where ripples would pass for sparse cells.
+_LOWEST_CLIP = 0.1
 #: Any smaller difference in intensity is rounding.
 _ROUNDING = 1e-5
 
@@ -86,7 +88,7 @@ def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float
     bright = values[values > faintest]
     if not len(bright):
         return offset, 2 * faintest, 4 * faintest
-    ceiling = float(bright[int(_CLIP * len(bright))])
+    ceiling = float(max(bright[int(_CLIP * len(bright))], _LOWEST_CLIP * bright[-1]))
     roots = np.sqrt(np.clip(values / ceiling, 0, 1))
     level = max(ceiling * upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, faintest)
     cells = bright[bright >= level]
