@@ -8,6 +8,7 @@ import tifffile
 
 from cellgauge import InputError, read_image
 from cellgauge.io import tiff
+from cellgauge.io.images import read_header
 
 PLANE = np.random.default_rng(0).integers(0, 4096, (20, 30), np.uint16)
 STACK = np.random.default_rng(1).integers(0, 4096, (5, 2, 20, 30), np.uint16)
@@ -40,6 +41,7 @@ def test_ome_gives_channel_names_and_sizes_in_micrometres(tmp_path):
     tifffile.imwrite(path := tmp_path / "a.ome.tif", STACK, metadata=metadata)
     image = read_image(path)
     assert (image.axes, image.channel_names) == ("ZCYX", ("DAPI", "Actin"))
+    assert vars(read_header(path)) | {"data": 0} == vars(image) | {"data": 0}
     assert (image.spacing, image.unit) == ((2, 0.25, 0.25), "µm")
     assert np.array_equal(read_image(path, channel="actin"), STACK[:, 1])
 
@@ -100,6 +102,7 @@ def test_png_keeps_sixteen_bit_colours_and_drops_opacity(tmp_path):
     image = read_image(tmp_path / "a.png")
     assert (image.axes, image.channel_names) == ("YXC", ("red", "green", "blue"))
     assert np.array_equal(image, colours[..., :3])
+    assert read_header(tmp_path / "a.png").shape == image.shape
 
 
 def test_the_contents_decide_the_format(tmp_path):

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from cellgauge import InputError, Reference, read_image, read_labels, write_labels
 from cellgauge.core.reference import Origin
 from cellgauge.io import facts
+from cellgauge.io.labels import saved_facts
 
 FORMATS = [".tif", ".png", ".zip", ".geojson"]
 
@@ -66,6 +67,13 @@ def test_one_id_in_several_pieces_stays_one_id_but_booleans_are_objects(tmp_path
     write_labels(path, labels > 0)
     assert read_labels(path).tolist() == [[1, 0, 2, 0, 3]]
     assert read_labels(path).binary
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".png"])
+def test_facts_can_be_had_from_the_header(tmp_path, suffix):
+    write_labels(path := tmp_path / f"a{suffix}", Reference(awkward_cells(), complete=False))
+    saved = saved_facts(path)
+    assert (saved.shape, saved.fields["complete"]) == ((12, 14), False)
 
 
 def test_geometry_is_where_other_programs_look(tmp_path):

@@ -8,10 +8,10 @@ from cellgauge.core.arrays import Array
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Image, Spacing, as_image, single_channel
-from cellgauge.io.pictures import open_picture, read_picture
+from cellgauge.io.pictures import read_picture
 from cellgauge.io.reading import reading
 from cellgauge.io.stored import Stored
-from cellgauge.io.tiff import open_tiff, read_tiff
+from cellgauge.io.tiff import read_tiff
 
 _SIGNATURES = {b"II": "tiff", b"MM": "tiff", b"\x89P": "png", b"\xff\xd8": "jpeg"}
 _COLOURS = ("red", "green", "blue")
@@ -56,21 +56,18 @@ def read_image(
     return image if axes is None and spacing is None else as_image(image, axes, spacing)
 
 
-def read_stored(file: Path, series: int | None = None) -> Stored:
+def read_header(path: PathLike) -> Image:
+    """Return what :func:`read_image` would, but with a placeholder for the pixels."""
+    with reading(path) as file:
+        return _as_intensities(read_stored(file, header_only=True))
+
+
+def read_stored(file: Path, series: int | None = None, header_only: bool = False) -> Stored:
     """Read an image file of any supported format, inside :func:`reading`."""
     kind = _format(file)
-    return read_tiff(file, series) if kind == "tiff" else read_picture(file, kind == "png")
-
-
-def count_pixels(path: PathLike) -> int:
-    """Return the number of pixels in an image file, from its header alone."""
-    with reading(path) as file:
-        kind = _format(file)
-        if kind == "tiff":
-            with open_tiff(file) as tiff:
-                return int(tiff.series[0].size)
-        with open_picture(file, kind == "png") as picture:
-            return picture.width * picture.height
+    if kind == "tiff":
+        return read_tiff(file, series, header_only)
+    return read_picture(file, kind == "png", header_only)
 
 
 def named_axes(letters: str) -> str | None:

@@ -13,6 +13,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image, Spacing, check_axes, check_spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import Reference, as_ids
+from cellgauge.io.facts import Facts, parse_facts
 from cellgauge.io.geojson import read_geojson, write_geojson
 from cellgauge.io.images import read_stored
 from cellgauge.io.label_images import label_binary, labels_from_image
@@ -82,6 +83,13 @@ def read_labels(
                 f"but the image is {format_shape(size)}."
             )
     return labels
+
+
+def saved_facts(path: PathLike) -> Facts | None:
+    """Return the facts saved in a label TIFF or PNG, for pixels that another reader has loaded."""
+    with reading(path) as file:
+        text = read_stored(file, header_only=True).facts
+        return parse_facts(text) if text else None
 
 
 def write_labels(

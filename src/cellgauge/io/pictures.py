@@ -5,7 +5,6 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import PIL.Image
-from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
@@ -15,28 +14,28 @@ from cellgauge.core.limits import check_size
 from cellgauge.core.reference import Reference
 from cellgauge.io.facts import FACTS_KEY, facts_text
 from cellgauge.io.reading import DAMAGED
-from cellgauge.io.stored import Stored
+from cellgauge.io.stored import Stored, placeholder
 from cellgauge.io.units import size_from_density
 
 #: No PNG or JPEG packs more pixels than this into a byte, so a header that says so is wrong.
 _MAX_PIXELS_PER_BYTE = 10_000
 
 
-def open_picture(file: Path, is_png: bool) -> ImageFile:
-    """Read a picture's header, under our limit of size, which is far above Pillow's."""
-    return PngImageFile(file) if is_png else JpegImageFile(file)
-
-
-def read_picture(file: Path, is_png: bool) -> Stored:
+def read_picture(file: Path, is_png: bool, header_only: bool) -> Stored:
     """Read a PNG or JPEG file."""
-    with open_picture(file, is_png) as picture:
+    # Image.open would apply Pillow's limit of size, which is far below ours.
+    with PngImageFile(file) if is_png else JpegImageFile(file) as picture:
         check_size((picture.height, picture.width), "It")
         if picture.height * picture.width > _MAX_PIXELS_PER_BYTE * file.stat().st_size:
             raise InputError(DAMAGED)
         if getattr(picture, "n_frames", 1) > 1:
             raise InputError("It is an animation; save the series as a TIFF stack.")
-        has_palette = picture.mode == "P"
-        if is_png and not has_palette:  # Pillow would cut 16-bit colours to 8 bits.
+        has_palette = picture.mode == "P" and not header_only
+        palette = np.reshape(picture.getpalette() or [], (-1, 3)) if has_palette else None
+        if header_only:
+            colours = len(picture.getbands())
+            data = placeholder((picture.height, picture.width, colours)[: 2 + (colours > 1)], "u1")
+        elif is_png and not has_palette:  # Pillow would cut 16-bit colours to 8 bits.
             data = imagecodecs.png_decode(file.read_bytes())
         else:
             data = np.array(picture.convert("RGB") if picture.mode == "CMYK" else picture)
@@ -46,7 +45,7 @@ def read_picture(file: Path, is_png: bool) -> Stored:
             "YXS"[: data.ndim],
             *size_from_density(rows, columns, "inch"),
             has_alpha=data.ndim == 3 and data.shape[-1] in (2, 4),
-            palette=np.reshape(picture.getpalette() or [], (-1, 3)) if has_palette else None,
+            palette=palette,
             facts=picture.info.get(FACTS_KEY),
             is_lossy=not is_png,
         )

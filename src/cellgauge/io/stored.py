@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from cellgauge.core.arrays import Array
 
 
@@ -30,3 +33,8 @@ class Stored:
     palette: Array | None = None
     facts: str | None = None
     is_lossy: bool = False
+
+
+def placeholder(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Stand in for pixels that were not read, in no memory."""
+    return np.broadcast_to(np.zeros((), dtype), shape)

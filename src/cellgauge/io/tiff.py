@@ -18,7 +18,7 @@ from cellgauge.core.reference import Reference
 from cellgauge.imaging.threads import worker_count
 from cellgauge.io.facts import facts_text
 from cellgauge.io.reading import DAMAGED, reading
-from cellgauge.io.stored import Stored
+from cellgauge.io.stored import Stored, placeholder
 from cellgauge.io.units import MICROMETRE, PixelSize, pixel_size, size_from_density
 
 #: A private tag, which other programs pass over.
@@ -31,17 +31,18 @@ _PREVIEW_NAMES = ("thumbnail", "label", "macro", "overview", "label image", "mac
 _DENSITY_UNITS = {RESUNIT.INCH: "inch", RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm"}
 
 
-def open_tiff(file: Path) -> tifffile.TiffFile:
+def _open(file: Path) -> tifffile.TiffFile:
     """Open one file by itself; every file of an OME set would otherwise give the whole set."""
     return tifffile.TiffFile(file, _multifile=False, is_mmstack=False)
 
 
-def read_tiff(file: Path, series: int | None = None) -> Stored:
+def read_tiff(file: Path, series: int | None, header_only: bool) -> Stored:
     """Read a TIFF file's image at full resolution."""
-    with open_tiff(file) as tiff:
+    with _open(file) as tiff:
         parts = _choose_series(tiff, series)
         first, page = parts[0], parts[0].keyframe
-        check_size(first.shape if len(parts) == 1 else (len(parts), *first.shape), "It")
+        shape = first.shape if len(parts) == 1 else (len(parts), *first.shape)
+        check_size(shape, "It")
         _check_whole(tiff, parts)
         axes = "Q" * (len(parts) > 1) + first.axes
         ome = _ome_pixels(tiff, first)
@@ -53,7 +54,7 @@ def read_tiff(file: Path, series: int | None = None) -> Stored:
             # tifffile stores any array that starts with 3 or 4 planes as colours.
             axes, has_alpha = axes.replace("S", "C"), False
         return Stored(
-            _pixels(file, parts),
+            placeholder(shape, first.dtype) if header_only else _pixels(file, parts),
             axes,
             spacing,
             unit,
@@ -95,7 +96,7 @@ def write_tiff(file: Path, labels: Reference, software: str = "cellgauge") -> No
 
 def written_by(file: Path) -> str:
     """Return the name of the program that wrote a TIFF file, if it gave one."""
-    with reading(file), open_tiff(file) as tiff:
+    with reading(file), _open(file) as tiff:
         return str(tiff.pages.first.software)
 
 

@@ -10,7 +10,7 @@ from cellgauge.core.arrays import Array, FloatArray, IntArray
 from cellgauge.core.progress import checkpoint, unreported
 from cellgauge.imaging.components import ROW, START, STOP, VALUE, find_runs
 from cellgauge.imaging.kernels import kernel
-from cellgauge.metrics.edges import edge_quality
+from cellgauge.metrics.edges import measure_edges
 from cellgauge.metrics.units import physical_name
 
 Columns = dict[str, Array]
@@ -142,11 +142,13 @@ def _een(
         here = np.flatnonzero((places == place).all(axis=1))
         tops, bottoms = bounds[here, _TOP], bounds[here, _BOTTOM]
         margin = 4 + (bottoms - tops).max()
-        box = (*place[:-1], slice(max(tops.min() - margin, 0), bottoms.max() + margin))
+        top, plane = max(tops.min() - margin, 0), place[:-1]
+        rows = slice(top, bottoms.max() + margin)
+        band = np.require(labels[plane][rows], np.int32, ["C", "W"])
+        boxes = bounds[here][:, [_TOP, _LEFT, _BOTTOM, _RIGHT]] - [top, 0, top, 0]
         with unreported():
-            edges = edge_quality(labels[box], pixels[box])
-        _, ours, theirs = np.intersect1d(cells[here], edges.label, True, return_indices=True)
-        een[here[ours]] = edges.een[theirs]
+            regions = np.column_stack([cells[here], boxes])
+            een[here] = measure_edges(band, np.asarray(pixels[(*plane, rows)]), regions)[2]
     return een
 
 

@@ -1,11 +1,13 @@
 """Running one job over many files, on this machine's threads or on a cluster."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from heapq import nlargest
 from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar
@@ -13,7 +15,7 @@ from typing import Any, TypeVar
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import checkpoint, monitored
 from cellgauge.imaging.threads import worker_budget, worker_count
-from cellgauge.io.images import count_pixels
+from cellgauge.io.images import read_header
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,12 +83,12 @@ def run_jobs(
             yield Failure(name(item), result.reason) if isinstance(result, _Error) else result
 
 
-def fitting_at_once(images: Iterable[Path]) -> int:
-    """Return how many images to work on together, judged by the header of the largest file."""
-    for path in sorted(filter(Path.exists, images), key=lambda path: -path.stat().st_size):
+def fitting_at_once(images: Iterable[Path]) -> int | None:
+    """Return how many images to work on together, judged by the header of a largest file."""
+    for path in nlargest(3, filter(Path.exists, images), key=lambda path: path.stat().st_size):
         with suppress(InputError):
-            return max(1, _PIXELS_AT_ONCE // max(count_pixels(path), 1))
-    return 1
+            return max(1, _PIXELS_AT_ONCE // math.prod(read_header(path).shape))
+    return None
 
 
 @dataclass(frozen=True)
