@@ -70,5 +70,5 @@ def test_splitting_only_relabels(seed, rows, columns, diameter):
 def test_the_regions_are_those_of_the_prominent_maxima(prominence):
     relief = ndi.gaussian_filter(np.random.default_rng(0).random((50, 60), np.float32), 1.5)
     maxima = ski.morphology.h_maxima(relief, prominence, ndi.generate_binary_structure(2, 1))
-    regions = peak_regions(np.ones(relief.shape, np.int32), relief, prominence, 0.0)
+    regions = peak_regions(np.ones(relief.shape, np.int32), relief, np.full(2, prominence), 0.0)
     np.testing.assert_array_equal(np.unique(regions), np.flatnonzero(maxima))

@@ -52,8 +52,8 @@ def _sharpness(pixels: FloatArray, dark: float, span: float) -> float:
         return _USUAL_SHARPNESS
     sums = np.zeros(2)
     for plane in (pixels, pixels.T):
-        lines = np.add.reduce([plane[at : len(plane) - 2 + at : _LINE_SPACING] for at in range(3)])
-        lines = np.sqrt(np.clip((lines / 3 - dark) / span, 0, 1) + 0.05)
+        bands = sum(plane[at : len(plane) - 2 + at : _LINE_SPACING] for at in range(3))
+        lines = np.sqrt(np.clip((bands / 3 - dark) / span, 0, 1) + 0.05)
         fine, coarse = (
             np.abs(lines[:, 2 * lag :] + lines[:, : -2 * lag] - 2 * lines[:, lag:-lag])
             for lag in (2, 4)

@@ -39,8 +39,8 @@ def foreground(plane: Plane) -> BoolArray:
     # A blurred step rises about linearly, so this is the signed distance from the outline.
     distance = 2.5 * (gaussian(np.clip(0.5 + log_odds / 2, 0, 1), 1.0) - 0.5)
     fields = distance, background + _LEVEL * contrast, say * _PULL / contrast
-    smooth = gaussian(plane.pixels, 0.8)
-    return _pulled(smooth, *(grid.enlarge(field, shape) for field in fields), say * _MAX_PULL)
+    distance, level, gain = (grid.enlarge(field, shape) for field in fields)
+    return _pulled(gaussian(plane.pixels, 0.8), distance, level, gain, say * _MAX_PULL)
 
 
 def _local_mean(pixels: FloatArray, chosen: BoolArray) -> FloatArray:

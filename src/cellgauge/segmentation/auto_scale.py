@@ -19,11 +19,13 @@ _MAX_LOOKS = 4
 _AGREEMENT = 1.4
 #: With fewer nuclei than this in view, the quick estimate may have measured a colony or an embryo.
 _ENOUGH_NUCLEI = 6
-#: So these fractions of it are tried too, and win if they show this many times the evidence.
-_FINER, _CLEARLY_MORE = (1 / 4, 1 / 16), 2.0
+#: So these fractions of it are tried too, and win if they show this many times as many nuclei,
+#: which the speckles inside one nucleus do not.
+_FINER, _CLEARLY_MORE = (1 / 4, 1 / 16, 1 / 32), 15
 _SMALLEST_GUESS = 6.0
 #: A region counts as a nucleus if the network puts its centre at least this deep.
-_SURE_DEPTH = 0.7
+_SURE_DEPTH = 0.6
+_PROMINENCES = np.full(2, 0.35)
 
 
 class _Sighting(NamedTuple):
@@ -31,10 +33,6 @@ class _Sighting(NamedTuple):
 
     diameter: float
     nuclei: int
-
-    @property
-    def evidence(self) -> float:
-        return self.diameter * self.nuclei
 
 
 def measure_diameter(pixels: FloatArray, noise: float) -> float:
@@ -44,7 +42,7 @@ def measure_diameter(pixels: FloatArray, noise: float) -> float:
     for fraction in _FINER:
         if best.nuclei < _ENOUGH_NUCLEI and guess * fraction >= _SMALLEST_GUESS:
             finer = _settle(pixels, guess * fraction)
-            if finer.evidence > _CLEARLY_MORE * best.evidence:
+            if finer.nuclei > _CLEARLY_MORE * best.nuclei:
                 best = finer
     return best.diameter
 
@@ -65,11 +63,11 @@ def _look(pixels: FloatArray, diameter: float) -> _Sighting:
     maps = run_scaled(window, Conditions.of(window))
     inside = maps.coarse_foreground > 0
     relief = maps.relief
-    regions = peak_regions(inside.astype(np.int32), relief, 0.4, 0.0)
+    regions = peak_regions(inside.astype(np.int32), relief, _PROMINENCES, 0.0)
     peaks, areas = np.unique(regions[inside], return_counts=True)
-    widths = 2 * step * np.sqrt(4 / np.pi * np.sort(areas[relief.ravel()[peaks] > _SURE_DEPTH]))
+    widths = 2 * step * np.sqrt(4 / np.pi * areas[relief.ravel()[peaks] > _SURE_DEPTH])
     if not len(widths):
         return _Sighting(diameter, 0)
     # Between a vote per pixel, which clumps would win, and one per object, which debris would.
-    votes = np.cumsum(widths)
-    return _Sighting(float(np.interp(votes[-1] / 2, votes - widths / 2, widths)), len(widths))
+    # A mean rather than a median lands between two sizes of nucleus, where both can be seen.
+    return _Sighting(math.exp(np.average(np.log(widths), weights=widths)), len(widths))

@@ -14,7 +14,8 @@ from cellgauge.splitting.auto_cuts import cut_objects
 from cellgauge.splitting.splitter import Splitter
 
 #: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
-_PROMINENCE = 0.55
+#: An object the size of one nucleus is more likely lobed than double, and a clump the reverse.
+_CLUMP_SIZES, _PROMINENCES = (1.0, 4.0), (0.8, 0.4)
 #: No piece is cut off that is narrower than this many diameters.
 _SMALLEST_PIECE = 0.37
 #: Below this share of the objects, the network does not see what the mask shows.
@@ -43,9 +44,11 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
         # The image says nothing of these objects, so their shapes alone decide.
         maps = predict(Plane((objects > 0).astype(np.float32), plane.diameter))
 
-    prominence = _PROMINENCE * 2.5**-settings.splitting
-    min_area = math.pi / 4 * (_SMALLEST_PIECE * plane.diameter / step) ** 2
-    regions = peak_regions(owners, maps.relief, prominence, min_area)
+    cell_area = math.pi / 4 * (plane.diameter / step) ** 2
+    clump_sizes = np.bincount(owners.ravel()) / cell_area
+    prominences = np.interp(clump_sizes, _CLUMP_SIZES, _PROMINENCES) * 2.5**-settings.splitting
+    min_area = _SMALLEST_PIECE**2 * cell_area
+    regions = peak_regions(owners, maps.relief, prominences, min_area)
 
     peaks = np.flatnonzero(regions.ravel() == np.arange(regions.size))
     peaks = peaks[np.bincount(regions[regions >= 0], minlength=1)[peaks] >= min_area]

@@ -8,17 +8,19 @@ from cellgauge.imaging.kernels import kernel
 
 
 def peak_regions(
-    objects: IntArray, relief: FloatArray, prominence: float, min_area: float
+    objects: IntArray, relief: FloatArray, prominences: FloatArray, min_area: float
 ) -> IntArray:
     """Return, for each pixel of an object, the flat index of the peak that owns it; else −1.
 
-    A peak keeps its region if it rises above the highest pass to a higher peak by
-    ``prominence``, and if the region holds ``min_area`` pixels.
+    A peak keeps its region if it rises above the highest pass to a higher peak by its
+    object's entry in ``prominences``, and if the region holds ``min_area`` pixels.
     """
     peaks = _climb(objects, relief)
     first, second, heights = _passes(objects, relief, peaks)
     order = np.argsort(-heights, kind="stable")
-    _merge(peaks, relief.ravel(), first[order], second[order], heights[order], prominence, min_area)
+    first, second, heights = first[order], second[order], heights[order]
+    needed = (heights + prominences[objects.ravel()[first]]).astype(np.float32)
+    _merge(peaks, relief.ravel(), first, second, needed, min_area)
     return peaks.reshape(objects.shape)
 
 
@@ -76,21 +78,20 @@ def _merge(
     relief: FloatArray,
     first: IntArray,
     second: IntArray,
-    heights: FloatArray,
-    prominence: float,
+    needed: FloatArray,
     min_area: float,
 ) -> None:
-    """Go down the passes, joining first the peaks that hardly stand out, then the small ones."""
+    """Go down the passes, joining first the peaks below the height needed, then the small ones."""
     areas = np.zeros(len(peaks), np.int32)
     for peak in peaks:
         if peak >= 0:
             areas[peak] += 1
     for least_area in (0.0, min_area):
-        for index in range(len(heights)):
+        for index in range(len(needed)):
             low, high = find_root(peaks, first[index]), find_root(peaks, second[index])
             if relief[low] > relief[high]:
                 low, high = high, low
-            faint = relief[low] - heights[index] < prominence
+            faint = relief[low] < needed[index]
             if low != high and (faint or min(areas[low], areas[high]) < least_area):
                 peaks[low] = high
                 areas[high] += areas[low]
