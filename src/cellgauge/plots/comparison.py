@@ -53,7 +53,7 @@ class LinkedScatters:
                 axes.label_outer()
             self.scatters.append(scatter)
 
-    def cell_near(self, x: float, y: float) -> int | None:
+    def nearest(self, x: float, y: float) -> int | None:
         """Return the row of the cell whose point lies near a position on the canvas, if any."""
         found = (scatter.nearest(x, y) for scatter in self.scatters)
         return next((row for _, row in filter(None, found)), None)

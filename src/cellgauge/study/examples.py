@@ -20,6 +20,11 @@ from cellgauge.io.labels import read_labels
 from cellgauge.io.pairing import pair_files
 from cellgauge.metrics.evaluation import Evaluation, evaluate
 
+LOOKS_PARTIAL = (
+    "Most objects lie outside the drawn cells and count as errors; if only some cells are drawn, "
+    "mark the reference as partial."
+)
+
 #: What the names of images and of references look like, where they differ.
 Patterns = tuple[str | None, str | None]
 
@@ -45,6 +50,7 @@ class Example:
     masks: Mapping[str, Any] = field(default_factory=dict)
     condition: str = ""
     include_border: bool = False
+    frame: int = 0
 
     def evaluate(self, labels: Any) -> Evaluation:
         """Score labels against the reference."""
@@ -115,6 +121,7 @@ class Source:
                 },
                 self.condition,
                 reading.include_border,
+                frame,
             )
 
     def _implied_axes(self, image: Any) -> str | None:

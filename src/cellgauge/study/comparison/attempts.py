@@ -27,10 +27,14 @@ _PIXELS_AT_ONCE = 50_000_000
 
 @dataclass(frozen=True)
 class Contestant:
-    """A recipe or, without one, the masks that come with each image under this name."""
+    """A recipe or, without one, the masks that come with each image under this name.
+
+    ``alias`` is the name under which a reference knows the masks, if that is another.
+    """
 
     name: str
     recipe: Recipe | None = None
+    alias: str = ""
 
     @property
     def cost(self) -> float:

@@ -23,7 +23,8 @@ from cellgauge.study.examples import Example, Reading, Source, gather
 from cellgauge.study.lineup import method_names
 from cellgauge.study.tuning.tuned import TunedRecipe
 
-_FIRST_ROUND = 0.7
+#: The share of the work that the methods take, before the splitters.
+FIRST_ROUND = 0.7
 
 
 def compare(
@@ -97,11 +98,11 @@ def compare(
     reading = Reading(partial, include_border, axes, spacing, channel)
     sheets = _Rounds(sources, reading, journal, workers, scheduler)
     with monitored(progress, cancel):
-        with span(0, _FIRST_ROUND if splitters else 1):
+        with span(0, FIRST_ROUND if splitters else 1):
             sheets.play(contestants)
         standings = Standings([one.name for one in contestants], sheets)
         if splitters and (second := second_round(contestants, standings, names)):
-            with span(_FIRST_ROUND, 1):
+            with span(FIRST_ROUND, 1):
                 sheets.play(second)
             contestants += second
         result = Comparison(contestants, sheets, reading, unpaired, list(map(str, sheets.failures)))

@@ -57,6 +57,6 @@ def _sheet(scores: dict[str, Any], **facts: Any) -> Sheet:
     return Sheet(**facts, scores={name: _score(**stored) for name, stored in scores.items()})
 
 
-def _score(cells: dict[str, Any], figures: dict[str, Any], worst: list[Any]) -> Score:
+def _score(cells: dict[str, Any], worst: list[Any], **facts: Any) -> Score:
     columns = {name: np.array(one["values"], one["dtype"]) for name, one in cells.items()}
-    return Score(columns, figures, [Thumbnail(*stored) for stored in worst])
+    return Score(columns, worst=[Thumbnail(*stored) for stored in worst], **facts)

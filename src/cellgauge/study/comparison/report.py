@@ -92,7 +92,7 @@ def methods_paragraph(comparison: "Comparison") -> str:
     ]
     if tied := standings.tied:
         names = ", ".join(row.name for row in tied)
-        sentences.append(f"It did not differ significantly from that of {names}.")
+        sentences.append(f"The tests could not rule out {names} as equally good.")
     if recipe := comparison.recipes.get(best.name):
         sentences.append(f"It used {describe(recipe)}, and otherwise the default settings.")
     return " ".join(sentences + wording.notes(standings))

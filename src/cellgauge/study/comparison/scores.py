@@ -9,6 +9,7 @@ import numpy as np
 from cellgauge.core.arrays import BoolArray
 from cellgauge.metrics.evaluation import Evaluation
 from cellgauge.metrics.result import Columns
+from cellgauge.metrics.verdict import looks_partial
 from cellgauge.study.comparison.attempts import Attempt
 from cellgauge.study.comparison.gallery import Thumbnail, worst_cells
 from cellgauge.study.entries import Entries, added_near, copied_cells, enough_own_cells
@@ -34,11 +35,14 @@ class Score:
         The figures of the whole image; ``None`` where one does not apply.
     worst
         Pictures of the cells with the highest match error.
+    looks_partial
+        Whether most of the mask lies outside a reference that is taken as complete.
     """
 
     cells: Columns
     figures: dict[str, Any]
-    worst: list[Thumbnail] = field(default_factory=list)
+    worst: list[Thumbnail]
+    looks_partial: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +97,8 @@ def score(name: str, attempt: Attempt, example: Example, in_full: bool = True) -
     if cells["copied"].any():
         figures |= dict.fromkeys(_EDGE_FIGURES)
     figures |= {"seconds": attempt.seconds, "diameter": attempt.diameter}
-    return Score(cells, figures, worst_cells(example, attempt, cells) if in_full else [])
+    worst = worst_cells(example, attempt, cells) if in_full else []
+    return Score(cells, figures, worst, looks_partial(result))
 
 
 def _cells(result: Evaluation) -> Columns:
@@ -104,7 +109,13 @@ def _cells(result: Evaluation) -> Columns:
 
 def _figures(result: Evaluation, in_full: bool) -> dict[str, Any]:
     summary = result.summary
-    names = ("f1", "jaccard", *_COUNT_FIGURES, *(("hausdorff", "mad") if in_full else ()))
+    names = (
+        "objects",
+        "f1",
+        "jaccard",
+        *_COUNT_FIGURES,
+        *(("hausdorff", "mad") if in_full else ()),
+    )
     figures = dict.fromkeys(_EDGE_FIGURES) | {name: getattr(summary, name) for name in names}
     return figures | {"added": summary.counted_added}
 
@@ -114,4 +125,4 @@ def _stitched_figures(cells: Columns, of_one_fold: dict[str, Any]) -> dict[str, 
     statuses = zip(_COUNT_FIGURES, ("split", "merged", "missed"), strict=True)
     counts = {name: int(np.sum(cells["status"] == status)) for name, status in statuses}
     added = None if of_one_fold["added"] is None else int(cells["added"].sum())
-    return dict.fromkeys(of_one_fold) | counts | {"added": added}
+    return of_one_fold | dict.fromkeys(("f1", *_EDGE_FIGURES)) | counts | {"added": added}

@@ -84,6 +84,7 @@ class Standings:
         self.records: dict[str, list[Record]] = {name: [] for name in names}
         self.images = self.cells = self.copied = 0
         self.binary = False
+        self._partial_votes = 0
         self._failures: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for sheet in sheets:
             self._read(sheet)
@@ -100,23 +101,36 @@ class Standings:
         return [row for row in self.rows if row.rank]
 
     @property
+    def looks_partial(self) -> bool:
+        """Whether most masks lie mostly outside references that are taken as complete."""
+        return self.cells > 0 and self._partial_votes > 0
+
+    @property
     def unit(self) -> str:
         """What the tests and the confidence intervals take as independent samples."""
         return "cell" if self.images == 1 else "image"
 
     @property
     def tied(self) -> list[Row]:
-        """The rows that the tests cannot show to be worse than the first."""
+        """The rows that may truly be the best, though they are not first.
+
+        A row is ruled out by a one-sided test against the first, corrected for the number of other
+        rows. The runner-up also stays unless the ranking, which corrects for all pairs, parts them.
+        """
         ranking, (best, *others) = self.rankings["match_error"], self.ranked
-        return [
-            row
-            for row in others
-            if (best.name, row.name) not in ranking.tests or not ranking.differ(best.name, row.name)
-        ]
+
+        def is_beaten(row: Row) -> bool:
+            test = ranking.tests.get((best.name, row.name))
+            if test is None or (row is others[0] and not ranking.differ(best.name, row.name)):
+                return False
+            return test.t < 0 and test.p / 2 * len(others) < ranking.alpha
+
+        return [row for row in others if not is_beaten(row)]
 
     def _read(self, sheet: Sheet) -> None:
         self.images += 1
         self.binary |= sheet.binary
+        self._partial_votes += sum(2 * score.looks_partial - 1 for score in sheet.scores.values())
         if scores := [score.cells for score in sheet.scores.values()]:
             counted = scores[0]["counted"]
             self.cells += int(counted.sum())

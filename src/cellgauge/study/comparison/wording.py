@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cellgauge.study.comparison.standings import Row, Standings
+from cellgauge.study.examples import LOOKS_PARTIAL
 
 _NAMES_SHOWN = 3
 
@@ -86,12 +87,14 @@ def verdict(standings: Standings) -> str:
     if not close:
         return f"{leader}.{same}"
     advice = "Draw more cells" if standings.images == 1 else "Draw cells on more images"
-    return f"{leader}, but cannot be told apart from {_listed(close)}.{same} {advice} to decide."
+    return f"{leader}, but cannot be told apart from {_listed(close + equal)}. {advice} to decide."
 
 
 def notes(standings: Standings) -> list[str]:
     """Return what a reader must know about how the reference was used."""
     sentences = []
+    if standings.looks_partial:
+        sentences.append(LOOKS_PARTIAL)
     if standings.binary:
         sentences.append(
             "The reference is a binary mask, in which touching cells are one object, so only the "

@@ -8,6 +8,7 @@ import numpy as np
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import unreported
 from cellgauge.metrics.evaluation import Evaluation
+from cellgauge.metrics.verdict import looks_partial
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure
@@ -43,7 +44,7 @@ class Subject:
         self.copies = int(np.count_nonzero(result.counted & ~self._judges))
         self.labels = result.columns["label"][self._judges]
         self.centres = centres(result.columns)[self._judges]
-        self.diameter = found.diameter
+        self.diameter, self.looks_partial = found.diameter, looks_partial(result)
         self.drawn_diameter = _drawn_diameter(result) if len(result.counted) else 0.0
         is_partial = example.reference.complete is not True and len(result.counted)
         self._guard = Guard(example, found.labels) if is_partial else None

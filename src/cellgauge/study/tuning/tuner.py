@@ -76,7 +76,7 @@ def tune(
     """
     names = method_names(methods)
     start = start or Recipe.create(names[0])
-    fixed = [start._full_name(name) for name in fixed]
+    fixed = [start.full_name(name) for name in fixed]
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
     rng = np.random.default_rng(seed)

@@ -11,7 +11,7 @@ from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.entries import Entries
-from cellgauge.study.examples import Reading, Source
+from cellgauge.study.examples import LOOKS_PARTIAL, Reading, Source
 from cellgauge.study.ranking import ALPHA, paired_t_test
 from cellgauge.study.tuning.search import Search, Space
 from cellgauge.study.tuning.subjects import Subject
@@ -117,6 +117,8 @@ class Validation:
 
     def _notes(self) -> list[str]:
         notes = []
+        if 2 * sum(subject.looks_partial for subject in self._subjects) > len(self._subjects):
+            notes.append(LOOKS_PARTIAL)
         if copies := sum(subject.copies for subject in self._subjects):
             notes.append(f"Cells copied from the default's mask were left out ({copies}).")
         if any(subject.example.reference.binary for subject in self._subjects):

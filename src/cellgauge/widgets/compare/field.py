@@ -1,0 +1,153 @@
+"""The part of the layers that a comparison covers, and the way from it back to the viewer."""
+
+import math
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
+
+from cellgauge.core.arrays import Box, format_shape
+from cellgauge.core.errors import InputError
+from cellgauge.core.image import Image
+from cellgauge.core.reference import Reference
+from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
+from cellgauge.study.examples import Example, Reading, Source
+from cellgauge.widgets.common.layers import full_data, placement, plane_index, reference_of
+from cellgauge.widgets.segment.scope import Selection, select, visible_region
+
+#: Every contestant's labels stay in memory, at about two bytes a pixel.
+_MOST_PIXELS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A selection of an Image layer, and the ``region`` of its planes: all, except on a slide."""
+
+    viewer: ViewerModel
+    selection: Selection
+    scope: str
+    region: Box
+
+    @classmethod
+    def in_view(cls, viewer: ViewerModel, layer: Layer, scope: str, channel: int | None) -> "Field":
+        """Cut a layer at the sliders' position, and a slide to what is on screen."""
+        selection = select(viewer, layer, scope, channel if layer.rgb else None)
+        plane = selection.shape[-2:]
+        is_slide = math.prod(plane) > MAX_UNTILED_PIXELS
+        region = visible_region(layer) if is_slide else tuple(slice(0, size) for size in plane)
+        field = cls(viewer, selection, scope, region)
+        if math.prod(field.shape) > _MOST_PIXELS:
+            raise InputError(
+                f"{format_shape(field.shape)} is over the {_MOST_PIXELS:,} pixels that can be "
+                "compared here; work on the plane in view, or use cellgauge compare."
+            )
+        return field
+
+    @property
+    def layer(self) -> Layer:
+        """The Image layer."""
+        return self.selection.layer
+
+    @property
+    def is_cropped(self) -> bool:
+        """Whether the region is only part of a plane."""
+        return self.shape[-2:] != self.selection.shape[-2:]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of what is compared."""
+        stack = self.selection.image.shape[: len(self._stack_axes)]
+        return (*stack, *(side.stop - side.start for side in self.region))
+
+    def reader(
+        self, reference: Labels | None, masks: Mapping[str, Labels], partial: bool
+    ) -> Callable[[], list[Example]]:
+        """Copy the labels as they are now, and return a call that any thread can read them with."""
+        whole = self.selection.image
+        data = whole.data[(*[slice(None)] * len(self._stack_axes), *self.region)]
+        image = Image(data, whole.axes, whole.spacing, whole.unit, whole.channel_names)
+        cells = (
+            self._reference(reference)
+            if reference
+            else Reference(np.zeros(self.shape, np.uint8), False)
+        )
+        copies = {name: self._labels(layer) for name, layer in masks.items()}
+        source = Source(self.layer.name, image, cells, copies)
+        return lambda: list(source.examples(Reading(partial, channel=self.selection.channel)))
+
+    def checksum(self, layer: Labels) -> int:
+        """Return a number that changes when the compared part of a layer is edited."""
+        data = full_data(layer)
+        if not isinstance(data, np.ndarray) or not self._fits(layer):
+            return id(data)
+        return zlib.crc32(np.ascontiguousarray(data[self._index(layer)]).data)
+
+    def position(self) -> dict[str, int]:
+        """Return where the sliders are along the compared T and Z axes."""
+        at = plane_index(self.viewer, self.layer)
+        return {axis: at[self.scope.index(axis)] for axis in self._stack_axes}
+
+    def to_world(self, point: Mapping[str, float]) -> Any:
+        """Turn a point, given by its axes' letters, into the viewer's coordinates."""
+        in_view = plane_index(self.viewer, self.layer)
+        leading = [round(point.get(a, at)) for a, at in zip(self.scope, in_view, strict=True)]
+        rows, columns = self.region
+        return self.layer.data_to_world(
+            [*leading, point["Y"] + rows.start, point["X"] + columns.start]
+        )
+
+    def placement(self) -> dict[str, Any]:
+        """Return the arguments that put a 2D layer of the region exactly on the image."""
+        options, corner = placement(self.layer, 2), [side.start for side in self.region]
+        shift = options["rotate"] @ options["shear"] @ (options["scale"] * corner)
+        return options | {"translate": options["translate"] + shift}
+
+    @property
+    def _stack_axes(self) -> str:
+        return str(self.selection.image.axes).partition("Y")[0]
+
+    def _fits(self, layer: Labels) -> bool:
+        shape = full_data(layer).shape
+        return shape[-2:] == self.selection.shape[-2:] and all(
+            not isinstance(at, int) or at < size
+            for at, size in zip(self._index(layer), shape, strict=True)
+        )
+
+    def _index(self, layer: Labels) -> tuple[Any, ...]:
+        """Line a layer up with the image by their last axes, as napari does."""
+        own, spare = self.selection.index, layer.ndim - 2 - len(self.selection.index)
+        leading = plane_index(self.viewer, layer)[:spare] + own if spare > 0 else own[-spare:]
+        return (*leading, *self.region)
+
+    def _labels(self, layer: Labels) -> Any:
+        data = full_data(layer)
+        part = data[self._index(layer)] if self._fits(layer) else data
+        return part.copy() if isinstance(part, np.ndarray) else part
+
+    def _reference(self, layer: Labels) -> Reference:
+        whole, data = reference_of(layer), self._labels(layer)
+        if not self._fits(layer) or data.shape != self.shape:
+            raise InputError(
+                f"The reference {layer.name} is {format_shape(whole.shape)} but {self.layer.name} "
+                f"is {format_shape(self.selection.shape)}; they must cover the same pixels."
+            )
+        complete = whole.complete
+        if not isinstance(complete, bool):
+            complete = tuple(filter(None, (_within(box, self._index(layer)) for box in complete)))
+        return replace(whole, data=data, complete=complete, axes=None, spacing=None)
+
+
+def _within(box: Box, index: tuple[Any, ...]) -> Box | None:
+    """Return a box in the coordinates of a part of its array, or ``None`` if it lies outside."""
+    sides = []
+    for side, at in zip(box, index, strict=True):
+        first, stop = (at, at + 1) if isinstance(at, int) else (at.start or 0, at.stop or side.stop)
+        if side.stop <= first or side.start >= stop:
+            return None
+        if isinstance(at, slice):
+            sides.append(slice(max(side.start, first) - first, min(side.stop, stop) - first))
+    return tuple(sides)

@@ -1,0 +1,52 @@
+"""What the dock says, and which rows it shows first."""
+
+from napari.layers import Layer
+
+from cellgauge.study.comparison import wording
+from cellgauge.study.comparison.board import Snapshot
+from cellgauge.widgets.compare.field import Field
+
+_DRAW = "Draw about ten cells in the Reference tab, faint and touching ones too"
+_SHOWN_FIRST = 3
+
+
+def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
+    """Return a headline and a hint for a dock that has no results yet."""
+    if image is None:
+        return (
+            "Find the method that suits your images.",
+            "Open an image, or try File > Open Sample > cellgauge.",
+        )
+    if reference is None:
+        return (
+            "Ten drawn cells are enough to rank the methods.",
+            f"{_DRAW}, then press Try all.\n\n"
+            "Without a reference, Try all shows the methods side by side, and where they disagree.",
+        )
+    return (
+        "Press Try all to rank every method against your reference.",
+        "Add masks ranks Cellpose, StarDist or CellProfiler results beside them.",
+    )
+
+
+def summary(snapshot: Snapshot, field: Field, guessed_partial: bool) -> tuple[str, str]:
+    """Return the verdict, and what the user must know about it."""
+    notes = wording.notes(snapshot.standings)
+    if guessed_partial:
+        notes.append("The reference covers few of the cells, so the box above was ticked.")
+    if field.is_cropped:
+        notes.append("The image is very large, so only the part that was in view is compared.")
+    if not snapshot.standings.cells:
+        return f"No reference cell lies inside the image. {_DRAW}, to rank the methods.", " ".join(
+            notes
+        )
+    return wording.verdict(snapshot.standings), " ".join(notes)
+
+
+def first_choice(snapshot: Snapshot, first: str | None = None) -> list[str]:
+    """Pick the leading rows, but only one of those that differ in nothing but their splitter."""
+    rows = [row.name for row in snapshot.standings.rows if row.name in snapshot.attempts]
+    by_method: dict[str, str] = {}
+    for name in sorted(rows, key=lambda name: name != first):
+        by_method.setdefault(name.partition(" + ")[0], name)
+    return list(by_method.values())[:_SHOWN_FIRST]
