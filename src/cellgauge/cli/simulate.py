@@ -28,10 +28,10 @@ def simulate(
       cellgauge simulate -o sim
       cellgauge simulate -o sim --kind spread --condition 4 -n 8 --set diameter=90
     """  # noqa: D406, D407
-    import numpy as np
     import tifffile
 
     from cellgauge.core.atomic import atomic_path
+    from cellgauge.io.labels import write_labels
     from cellgauge.simulation import field
     from cellgauge.simulation.settings import resolve
 
@@ -41,14 +41,12 @@ def simulate(
     with progress_bar("Simulating") as progress:
         for done in range(fields):
             drawn = field.simulate(kind, shape=size, seed=seed + done, **chosen)
-            labels = drawn.labels.astype(
-                np.promote_types("u2", np.min_scalar_type(drawn.labels.max()))
-            )
-            for folder, data in (("images", drawn.image), ("references", labels)):
-                with atomic_path(output / folder / f"{preset}_{seed + done:03}.tif") as draft:
-                    tifffile.imwrite(draft, data, compression="zlib")
+            name = f"{preset}_{seed + done:03}.tif"
+            with atomic_path(output / "images" / name) as draft:
+                tifffile.imwrite(draft, drawn.image, compression="zlib")
+            write_labels(output / "references" / name, drawn.labels)
             progress((done + 1) / fields)
-    say(f"Wrote {fields} images to {output / 'images'} and their truth to {output / 'references'}.")
+    say(f"Wrote the images to {output / 'images'} and their truth to {output / 'references'}.")
 
 
 def _parse_shape(text: str) -> tuple[int, int]:

@@ -29,13 +29,13 @@ class Clump(NamedTuple):
     diameter: float
 
 
-def smallest_setting() -> Any:
+def smallest_setting(default: float = 0.2) -> Any:
     """Declare the area of the smallest piece that a cut may leave."""
     return setting(
-        0.2,
+        default,
         "No cut leaves a piece smaller than this share of a typical cell.",
         limits=(SMALLEST_PIECE, 2),
-        tune=(SMALLEST_PIECE, 0.2, 0.3, 0.45),
+        tune=(SMALLEST_PIECE, 0.2, 0.35, 0.5),
         rare=True,
     )
 

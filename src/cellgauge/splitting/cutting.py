@@ -4,7 +4,8 @@ Cuts are erased from one shared mask and only the contours beside them are trace
 costs as much as a perimeter, not an area.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from cellgauge.splitting.pockets import find_pockets
 
 #: A dent within this many diameters of the image's border may be cut short by it.
 _BY_BORDER = 0.15
+#: A piece with the area of this many cells is large.
+_LARGE = 20
 
 
 class Piece(NamedTuple):
@@ -52,6 +55,11 @@ class Piece(NamedTuple):
         """The area within the contour."""
         return float(self.swept[-1])
 
+    @property
+    def cells(self) -> float:
+        """The area in typical cells."""
+        return self.area / cell_area(self.clump.diameter)
+
     def smaller_part(self, first: int, second: int) -> float:
         """Return the area of the smaller side of a straight cut between two contour points."""
         first, second = sorted((first, second))
@@ -60,9 +68,20 @@ class Piece(NamedTuple):
         return min(part, self.area - part)
 
     def can_cut(self, first: int, second: int, smallest: float) -> bool:
-        """Say whether a straight cut stays inside and leaves ``smallest`` cells on each side."""
-        enough = self.smaller_part(first, second) >= smallest * cell_area(self.clump.diameter)
-        return enough and stays_inside(self.uncut, self.contour, first, second)
+        """Say whether a straight cut stays inside and leaves ``smallest`` cells on each side.
+
+        A side that reaches the image's border may be smaller, since the rest of it is unseen.
+        """
+        cells = self.smaller_part(first, second) / cell_area(self.clump.diameter)
+        if cells < SMALLEST_PIECE or not stays_inside(self.uncut, self.contour, first, second):
+            return False
+        return cells >= smallest or self._shorter_arc_meets_border(*sorted((first, second)))
+
+    def _shorter_arc_meets_border(self, first: int, second: int) -> bool:
+        arc = self.contour[first:second]
+        if 2 * len(arc) > len(self.contour):
+            arc = np.concatenate([self.contour[second:], self.contour[:first]])
+        return bool((arc == 0).any() or (arc + 1 == self.uncut.shape).any())
 
     def opposite(self, found: Concavities, which: int) -> int:
         """Return the contour point that a concavity points at; itself if there is none."""
@@ -85,8 +104,8 @@ class Piece(NamedTuple):
         return bool(mask[around].all() and not self.clump.holes[around].any())
 
 
-#: Returns the 8-connected pixels of a cut from contour to contour, or ``None`` for a single cell.
-Chooser = Callable[[Piece], IntArray | None]
+#: Yields the cuts that it would make, best first, each as 8-connected pixels.
+Chooser = Callable[[Piece], Iterator[IntArray]]
 
 
 def depth_setting(default: float) -> Any:
@@ -119,7 +138,7 @@ def _describe(clump: Clump, uncut: IntArray, contour: IntArray, min_depth: float
 
 def _divide(clump: Clump, min_depth: float, choose: Chooser) -> IntArray | None:
     whole = whole_piece(clump, min_depth)
-    uncut, waiting, cuts = whole.uncut, [whole], 0
+    uncut, waiting, rounds = whole.uncut, [whole], 0
     gaps = Gaps(clump) if clump.holes.any() else None
     traced = np.zeros_like(uncut)
     smallest = SMALLEST_PIECE * cell_area(clump.diameter)
@@ -128,26 +147,46 @@ def _divide(clump: Clump, min_depth: float, choose: Chooser) -> IntArray | None:
         piece = waiting.pop()
         if not len(piece.pockets):
             continue
-        cut = gaps.open_one(uncut, piece.contour) if gaps else None
-        if cut is None and (cut := choose(piece)) is None:
+        cuts = (gaps and gaps.open(uncut, piece.contour)) or _next_cuts(piece, choose)
+        if not cuts:
             continue
-        cuts += 1
-        contours = _erase(uncut, cut, traced, cuts)
+        rounds += 1
+        contours = _erase(uncut, np.concatenate(list(map(_four_connected, cuts))), traced, rounds)
         parts = [_describe(clump, uncut, contour, min_depth) for contour in contours]
         # Every part is smaller than its piece, which is what ends the loop.
         waiting += [part for part in parts if 2 * smallest <= part.area < piece.area]
-    return uncut if cuts else None
+    return uncut if rounds else None
+
+
+def _next_cuts(piece: Piece, choose: Chooser) -> list[IntArray]:
+    """Take the best cut; in a large piece, every cut that is too far from a better one to clash.
+
+    Peeling a sheet of cells one cut at a time would take quadratic time.
+    """
+    if piece.cells < _LARGE:
+        return list(islice(choose(piece), 1))
+    cuts: list[IntArray] = []
+    claimed: set[tuple[int, ...]] = set()
+    for cut in choose(piece):
+        checkpoint()
+        squares = set(map(tuple, (cut // (piece.clump.diameter / 2)).astype(int).tolist()))
+        if claimed.isdisjoint(squares):
+            cuts.append(cut)
+            claimed |= {(r + i, c + j) for r, c in squares for i in (-1, 0, 1) for j in (-1, 0, 1)}
+    return cuts
+
+
+def _four_connected(cut: IntArray) -> IntArray:
+    """Add a pixel to each diagonal step, so that no later cut can slip through it."""
+    return np.concatenate([cut, np.stack([cut[:-1, 0], cut[1:, 1]], axis=1)])
 
 
 @kernel
 def _erase(uncut: IntArray, cut: IntArray, traced: IntArray, stamp: int) -> list[IntArray]:
-    """Erase a cut, and return the contours beside it.
-
-    The cut is made 4-connected, so that no later one can slip through it diagonally.
-    """
+    """Erase a cut's pixels, and return the contours beside them."""
     height, width = uncut.shape
     for step in range(len(cut)):
-        uncut[cut[step, 0], cut[step, 1]] = uncut[cut[max(step - 1, 0), 0], cut[step, 1]] = 0
+        uncut[cut[step, 0], cut[step, 1]] = 0
     contours = []
     for step in range(len(cut)):
         for down, right in ((0, 1), (1, 0), (0, -1), (-1, 0)):

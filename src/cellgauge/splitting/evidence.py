@@ -10,7 +10,6 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.imaging.kernels import kernel
-from cellgauge.splitting.clumps import cell_area
 from cellgauge.splitting.cutting import Piece
 from cellgauge.splitting.pockets import local_depth
 
@@ -36,8 +35,7 @@ def evidence(piece: Piece, first: int, second: int, cut: IntArray) -> float:
         seen, hidden = dents if piece.is_hidden(second) else dents[::-1]
         dents = [seen, max(hidden, _HIDDEN_SHARE * seen)]
     seam = _seam(pixels, cut, _BESIDE * diameter, piece.clump.background)
-    cells = min(piece.area / cell_area(diameter), _SEVERAL)
-    return sum(dents) + _SEAM_WEIGHT * seam + _AREA_WEIGHT * math.log(cells)
+    return sum(dents) + _SEAM_WEIGHT * seam + _AREA_WEIGHT * math.log(min(piece.cells, _SEVERAL))
 
 
 def _dent(piece: Piece, index: int) -> float:

@@ -4,9 +4,11 @@ Concavities come from local chords, so one pocket of the hull can hold several. 
 partner in a window along its direction. The window's size and growth are ours.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from cellgauge.core.arrays import IntArray
 from cellgauge.core.settings import Settings, setting
@@ -51,31 +53,30 @@ def farhan(objects: IntArray, plane: Plane, settings: FarhanSettings) -> IntArra
     reach = max(round(settings.chord * plane.diameter), 3)
     min_depth = max(settings.depth * plane.diameter, MIN_DEPTH)
 
-    def choose(piece: Piece) -> IntArray | None:
+    def choose(piece: Piece) -> Iterator[IntArray]:
         found = local_concavities(piece.contour, reach, min_depth)
         for first, second in found.indices[_facing_pairs(found, settings.window * plane.diameter)]:
             if piece.can_cut(first, second, settings.smallest):
-                return straight_line(piece.contour, first, second)
+                yield straight_line(piece.contour, first, second)
         for which in np.flatnonzero(found.depths > _HIDDEN_DEPTH * reach):
             first, second = found.indices[which], piece.opposite(found, which)
             is_enough = found.depths[which] > _LONE_DEPTH * reach or piece.is_hidden(second)
             if is_enough and piece.can_cut(first, second, settings.smallest):
-                return straight_line(piece.contour, first, second)
-        return None
+                yield straight_line(piece.contour, first, second)
 
     return split_by_cuts(objects, plane, settings.depth, choose)
 
 
 def _facing_pairs(found: Concavities, length: float) -> IntArray:
     """Return the (n, 2) pairs in each other's windows, in the order that growing windows meet."""
-    offsets = found.points[None] - found.points[:, None]
-    down, right = found.inward.T[:, :, None]
-    ahead = offsets[..., 0] * down + offsets[..., 1] * right
-    aside = np.abs(offsets[..., 0] * right - offsets[..., 1] * down)
-    size = np.where(ahead > 0, np.maximum(ahead, 2 * aside), np.inf)
-    size = np.maximum(size, size.T)
-    pairs = np.argwhere(np.triu(size <= length))
-    return pairs[np.argsort(size[tuple(pairs.T)], kind="stable")]
+    near = scipy.spatial.KDTree(found.points).query_pairs(1.2 * length, output_type="ndarray")
+    offsets = found.points[near[:, ::-1]] - found.points[near]
+    inward = found.inward[near]
+    ahead = (offsets * inward).sum(2)
+    aside = np.abs(offsets[..., 0] * inward[..., 1] - offsets[..., 1] * inward[..., 0])
+    size = np.where(ahead > 0, np.maximum(ahead, 2 * aside), np.inf).max(1)
+    order = np.lexsort((*near.T, size))
+    return near[order[size[order] <= length]]
 
 
 FARHAN = Splitter(

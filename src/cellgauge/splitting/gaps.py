@@ -32,37 +32,39 @@ class Gaps:
         self._reach = max(round(_CHORD * clump.diameter), 3)
         self._longest = round(_LONGEST * clump.diameter)
 
-    def open_one(self, uncut: IntArray, contour: IntArray) -> IntArray | None:
-        """Erase the hole nearest to a dent that points at it, and return the cut that leads in."""
+    def open(self, uncut: IntArray, contour: IntArray) -> list[IntArray]:
+        """Erase the holes that dents point at, and return the shortest cut that leads into each."""
         dents = local_concavities(contour, self._reach, _SHARPNESS * self._reach)
         headings = np.arctan2(*dents.inward.T)[:, None] + _FAN
-        ends = _nearest_hit(uncut, self._holes, dents.points, headings, self._longest)
-        if ends[0, 0] < 0:
-            return None
-        key = int(self._holes[tuple(ends[1])])
-        box = self._boxes[key]
-        gap = self._holes[box] == key
-        uncut[box][gap] = self._holes[box][gap] = 0
-        return straight_line(ends, 0, 1)
+        hits = _nearest_hits(uncut, self._holes, dents.points, headings, self._longest)
+        rays = np.stack([dents.points, hits], axis=1)[hits[:, 0] >= 0]
+        cuts = []
+        for ray in sorted(rays, key=lambda ends: math.dist(*ends)):
+            if key := int(self._holes[tuple(ray[1])]):
+                box = self._boxes[key]
+                gap = self._holes[box] == key
+                uncut[box][gap] = self._holes[box][gap] = 0
+                cuts.append(straight_line(ray, 0, 1))
+        return cuts
 
 
 @kernel
-def _nearest_hit(
+def _nearest_hits(
     uncut: IntArray, holes: IntArray, starts: IntArray, headings: FloatArray, longest: int
 ) -> IntArray:
-    """Return the ends of the shortest ray that meets a hole without leaving the mask; else −1."""
+    """Return the nearest pixel of a hole that each fan of rays meets within the mask; else −1."""
     height, width = uncut.shape
-    ends = np.full((2, 2), -1)
+    hits = np.full((len(starts), 2), -1)
     for dent in range(len(starts)):
+        reach = longest
         for heading in headings[dent]:
             down, right = math.sin(heading), math.cos(heading)
-            for length in range(1, longest + 1):
+            for length in range(1, reach + 1):
                 row = starts[dent, 0] + round(length * down)
                 column = starts[dent, 1] + round(length * right)
                 if not (0 <= row < height and 0 <= column < width and uncut[row, column]):
                     break
                 if holes[row, column]:
-                    ends[0, 0], ends[0, 1] = starts[dent, 0], starts[dent, 1]
-                    ends[1, 0], ends[1, 1], longest = row, column, length - 1
+                    hits[dent, 0], hits[dent, 1], reach = row, column, length - 1
                     break
-    return ends
+    return hits

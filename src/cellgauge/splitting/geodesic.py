@@ -1,6 +1,7 @@
 """The three-step splitter of Gharipour & Liew (Pattern Recognition 58:1, 2016, section 2.3)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,13 +31,13 @@ class GeodesicSettings(Settings):
     """Settings of the three-step splitter."""
 
     evidence: float = setting(
-        1.0,
+        1.1,
         "How clear the dents and the dark seam must be before a cut; lower cuts more.",
         limits=(-5, 5),
-        tune=(0.5, 0.7, 0.85, 1.0, 1.15, 1.3, 1.6),
+        tune=(0.5, 0.7, 0.9, 1.1, 1.3, 1.6),
     )
     depth: float = depth_setting(0.04)
-    smallest: float = smallest_setting()
+    smallest: float = smallest_setting(0.35)
     area_ratio: float = setting(
         0.1,
         "A piece under half a typical cell must have this share of the other piece's area.",
@@ -75,18 +76,21 @@ class GeodesicSettings(Settings):
 
 def geodesic(objects: IntArray, plane: Plane, settings: GeodesicSettings) -> IntArray:
     """Find the clumps, choose a pair of points in each, and cut along the geodesic between them."""
-    return split_by_cuts(objects, plane, settings.depth, lambda piece: choose_cut(piece, settings))
+    return split_by_cuts(objects, plane, settings.depth, lambda piece: choose_cuts(piece, settings))
 
 
-def choose_cut(piece: Piece, settings: GeodesicSettings) -> IntArray | None:
-    """Return the geodesic across the narrowest neck that parts two cells, if there is one."""
-    for _, first, second in bottlenecks(piece, _WIDEST_NECK)[:_SHORTLIST]:
+def choose_cuts(piece: Piece, settings: GeodesicSettings) -> Iterator[IntArray]:
+    """Yield the geodesic across each neck that parts two cells, the narrowest first."""
+    shortlist = max(_SHORTLIST, round(2 * piece.cells))
+    # The paper's first step is put off until a cut is found, since it costs most and refuses least.
+    is_known_clump = False
+    for _, first, second in bottlenecks(piece, _WIDEST_NECK)[:shortlist]:
         if _is_sane(piece, first, second, settings):
             cut = cut_between(piece, first, second, settings)
             if evidence(piece, first, second, cut) >= settings.evidence:
-                # The paper's first step comes last, since it costs most and refuses least.
-                return cut if is_clump(piece, settings) else None
-    return None
+                if not (is_known_clump := is_known_clump or is_clump(piece, settings)):
+                    return
+                yield cut
 
 
 def is_clump(piece: Piece, settings: GeodesicSettings) -> bool:

@@ -47,11 +47,10 @@ class RuleBasedSettings(Settings):
 def rule_based(objects: IntArray, plane: Plane, settings: RuleBasedSettings) -> IntArray:
     """Cut straight between concavities that are deep, close and aligned."""
 
-    def choose(piece: Piece) -> IntArray | None:
+    def choose(piece: Piece) -> Iterator[IntArray]:
         for first, second in _candidates(piece, settings):
             if piece.can_cut(first, second, settings.smallest):
-                return straight_line(piece.contour, first, second)
-        return None
+                yield straight_line(piece.contour, first, second)
 
     return split_by_cuts(objects, plane, settings.depth, choose)
 
