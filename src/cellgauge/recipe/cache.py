@@ -24,7 +24,7 @@ class StageCache:
     """
 
     def __init__(self, max_bytes: int = 1_000_000_000) -> None:
-        self._max_bytes = max_bytes
+        self.max_bytes = max_bytes
         self._entries: OrderedDict[Hashable, tuple[Any, int, object]] = OrderedDict()
         self._bytes = 0
         self._lock = Lock()
@@ -42,7 +42,7 @@ class StageCache:
                 # Holding the source keeps its id from being reused.
                 self._entries[full_key] = (result, size := _size(result), source)
                 self._bytes += size
-            while self._bytes > self._max_bytes:
+            while self._bytes > self.max_bytes:
                 self._bytes -= self._entries.popitem(last=False)[1][1]
         return result
 
@@ -58,6 +58,11 @@ class Memo:
     def then(self, *parts: Hashable) -> "Memo":
         """Return the place of the next stage."""
         return replace(self, key=(*self.key, parts))
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether results outlive the call, so that whoever writes to one must copy it first."""
+        return self.cache.max_bytes > 0
 
     def get(self, compute: Callable[[], T]) -> T:
         """Return what is stored here, computing it if need be."""

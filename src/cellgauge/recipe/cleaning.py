@@ -1,24 +1,10 @@
-"""The last stage: moving outlines, and dropping small or border objects."""
+"""Dropping small objects and those on the border."""
 
 import numpy as np
 
 from cellgauge.core.arrays import IntArray
-from cellgauge.imaging.components import fill_own_holes, label_pieces
-from cellgauge.imaging.outlines import move_outlines
-from cellgauge.recipe.common import CommonSettings
 
 _CHUNK_PIXELS = 4_000_000
-
-
-def clean(cells: IntArray, common: CommonSettings, diameter: float, has_holes: bool) -> IntArray:
-    """Return a new array of a plane's cells, numbered from 1, with the common settings applied."""
-    min_area = common.smallest_area(diameter)
-    cells = label_pieces(fill_own_holes(cells) if has_holes else cells, min_area)
-    if common.edge:
-        cells = move_outlines(cells, common.edge * diameter)
-    if common.edge < 0:
-        drop_objects(cells, min_area)
-    return cells
 
 
 def drop_objects(labels: IntArray, min_size: int = 1, on_border: bool = False) -> None:

@@ -11,10 +11,10 @@ import scipy
 from cellgauge.core.arrays import Array, Box, IntArray
 from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
-from cellgauge.imaging.components import label, label_pieces
+from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.recipe.cache import Memo
-from cellgauge.recipe.cleaning import clean, drop_objects
+from cellgauge.recipe.cleaning import drop_objects
 from cellgauge.recipe.depth import Volume, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
@@ -141,16 +141,25 @@ def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntAr
             checkpoint(0)
             return method.run(plane, stages.method_settings)
 
-    def split() -> IntArray:
+    def separate(found: Array) -> IntArray:
         is_mask = found.dtype == bool
-        objects = (
-            label(found, min_area, common.fill_holes) if is_mask else label_pieces(found, min_area)
-        )
+        if is_mask:
+            objects = label(found, min_area, common.fill_holes)
+        else:
+            objects = label_pieces(found, min_area)
         with span(0.7, 0.95):
             checkpoint(0)
-            return splitter.run(objects, plane, stages.split_settings)
+            cells = splitter.run(objects, plane, stages.split_settings)
+        if common.fill_holes and not is_mask:
+            cells = fill_own_holes(cells)
+        return objects if cells is objects else label_pieces(cells, min_area)
 
-    memo = memo.then(stages.method, stages.method_settings)
-    found = memo.get(find)
-    cells = memo.then(min_area, common.fill_holes, stages.split, stages.split_settings).get(split)
-    return clean(cells, common, plane.diameter, common.fill_holes and found.dtype != bool)
+    found = memo.then(stages.method, stages.method_settings)
+    separated = found.then(min_area, common.fill_holes, stages.split, stages.split_settings)
+    cells = separated.get(lambda: separate(found.get(find)))
+    if not common.edge:
+        return cells.copy() if separated.is_stored else cells
+    moved = move_outlines(cells, common.edge * plane.diameter)
+    if common.edge < 0:
+        drop_objects(moved, min_area)
+    return moved

@@ -1,0 +1,1 @@
+"""Every feature through every interface, timed beside its peer."""
