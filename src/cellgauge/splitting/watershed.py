@@ -39,7 +39,7 @@ def watershed(objects: IntArray, plane: Plane, settings: WatershedSplitSettings)
     def divide(clump: Clump) -> IntArray:
         distances = scipy.ndimage.distance_transform_edt(clump.mask & ~clump.holes)
         heights = gaussian(distances, settings.smoothing * plane.diameter)
-        peaks = peak_regions(clump.mask.astype(np.int32), heights, depth, smallest)
+        peaks = peak_regions(clump.mask.astype(np.int32), heights, np.full(2, depth), smallest)
         return (peaks + 1).astype(np.int32)
 
     # The distance within a convex object has one peak, so only dented objects are looked at.
