@@ -28,6 +28,7 @@ wheel: .venv/.dev  ## Build a wheel, and check that it works away from the check
 
 bench: .venv/.dev
 	$(XVFB) $(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scaling
 
 pictures: .venv/.dev
 	xvfb-run -a -s '-screen 0 1920x1200x24' $(BIN)/python -m scripts.pictures

@@ -33,3 +33,10 @@ def open_dock(viewer, qtbot):
 def finish(qtbot):
     """Wait until a dock's job has been delivered. The first one may compile kernels."""
     return lambda dock: qtbot.waitUntil(lambda: not dock.runner.busy, timeout=180_000)
+
+
+@pytest.fixture(autouse=True)
+def user_data(tmp_path, monkeypatch):
+    """Keep recovery files out of the real user's data folder."""
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_: tmp_path / "user data")
+    return tmp_path / "user data"

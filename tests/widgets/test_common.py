@@ -3,6 +3,7 @@ from threading import Event
 import numpy as np
 import pytest
 
+import cellgauge as cg
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import checkpoint
 from cellgauge.widgets.common import layers
@@ -92,6 +93,15 @@ def test_geometry_comes_from_the_layer(viewer):
     assert (image.axes, image.spacing, image.unit) == ("ZYX", (2, 0.5, 0.5), "µm")
     viewer.dims.set_point(0, 8)
     assert layers.plane_index(viewer, stack) == (4,)
+
+
+def test_a_file_gives_back_what_naparis_reader_dropped(viewer, tmp_path):
+    labels = np.arange(6 * 8 * 8).reshape(6, 8, 8) % 3
+    saved = cg.Reference(labels, complete=False, axes="ZYX", spacing=(2, 0.5, 0.5), unit="µm")
+    cg.write_labels(tmp_path / "drawn.tif", saved)
+    (layer,) = viewer.open(tmp_path / "drawn.tif", plugin="napari", layer_type="labels")
+    found = layers.reference_of(layer)
+    assert (found.complete, found.axes, found.spacing) == (False, "ZYX", (2, 0.5, 0.5))
 
 
 def test_a_patch_widens_ids_is_seen_and_undoes_in_one_step(viewer, qtbot):

@@ -30,13 +30,8 @@ def quantile(counts: IntArray, fraction: float) -> float:
 
 def otsu_bin(counts: IntArray) -> int:
     """Return the last bin of the dark class by Otsu's rule, with ImageJ's ties and range."""
-    # Python's integers are exact, where the squared numerator overflows 64 bits.
-    pixels = np.cumsum(counts).tolist()
-    sums = np.cumsum(counts * np.arange(len(counts))).tolist()
-    total, total_sum = pixels[-1], sums[-1]
-
-    def between_class_variance(t: int) -> float:
-        pairs = pixels[t] * (total - pixels[t])
-        return (total_sum * pixels[t] - total * sums[t]) ** 2 / pairs if pairs else 0.0
-
-    return max(range(len(counts) - 2, 0, -1), key=between_class_variance)
+    pixels = np.cumsum(counts, dtype=float)
+    sums = np.cumsum(counts * np.arange(len(counts)), dtype=float)
+    pairs = pixels * (pixels[-1] - pixels)
+    between_class_variance = (sums[-1] * pixels - pixels[-1] * sums) ** 2 / np.maximum(pairs, 1)
+    return len(counts) - 2 - int(between_class_variance[-2:0:-1].argmax())

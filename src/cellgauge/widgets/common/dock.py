@@ -148,8 +148,9 @@ class _TallScrollArea(QScrollArea):
         return QSize(max(needed, _MIN_WIDTH), super().minimumSizeHint().height())
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
+        # Only a new width is passed on, since that lays out the whole window again.
+        if event.type() == QEvent.Type.LayoutRequest and self.widget():
+            self.setMinimumWidth(self.minimumSizeHint().width())
         return bool(super().event(event))
 
 

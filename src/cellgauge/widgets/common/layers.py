@@ -11,6 +11,7 @@ from napari.layers import Labels, Layer
 from cellgauge.core.arrays import ArrayValue, IntArray
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Image
 from cellgauge.core.reference import Reference
+from cellgauge.widgets.common.sources import file_facts
 
 #: ``layer.metadata`` keys: a Reference's facts but for its pixels, and the recipe behind a mask.
 REFERENCE_KEY = "cellgauge reference"
@@ -59,8 +60,7 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 
     With ``guess_channels``, an image's last short axis that has no name holds its channels.
     """
-    stated = layer.data.axes if isinstance(layer.data, ArrayValue) else None
-    stated = stated or layer.metadata.get(REFERENCE_KEY, {}).get("axes")
+    stated = _stated_geometry(layer).axes or _stated_facts(layer).get("axes")
     count = layer.ndim - 2
     if stated and stated[count : count + 2] == "YX":
         return str(stated[:count])
@@ -77,7 +77,7 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 def image_of(layer: Layer) -> Image:
     """Return a layer's data with its geometry. ``axes`` is None unless the layer names them all."""
     axes = leading_axes(layer) + ("YXC" if getattr(layer, "rgb", False) else "YX")
-    stated = layer.data if isinstance(layer.data, Image) else Image(None)
+    stated = _stated_geometry(layer)
     spacing, unit = _pixel_size(layer, axes)
     return Image(
         full_data(layer),
@@ -90,9 +90,7 @@ def image_of(layer: Layer) -> Image:
 
 def reference_of(layer: Labels) -> Reference:
     """Return a Labels layer's live array, not a copy, with the facts that the layer carries."""
-    facts = dict(layer.metadata.get(REFERENCE_KEY, {}))
-    if not facts and isinstance(layer.data, Reference):
-        facts = reference_facts(layer.data)
+    facts = dict(_stated_facts(layer))
     geometry = image_of(layer)
     facts["axes"] = geometry.axes
     if geometry.spacing:
@@ -138,6 +136,20 @@ def placement(layer: Layer, ndim: int) -> dict[str, Any]:
         "units": layer.units[-ndim:],
         "axis_labels": layer.axis_labels[-ndim:],
     }
+
+
+def _stated_geometry(layer: Layer) -> Image:
+    if isinstance(layer.data, Image):
+        return layer.data
+    return file_facts(layer, full_data(layer).shape)[0]
+
+
+def _stated_facts(layer: Layer) -> dict[str, Any]:
+    if REFERENCE_KEY in layer.metadata:
+        return dict(layer.metadata[REFERENCE_KEY])
+    if isinstance(layer.data, Reference):
+        return reference_facts(layer.data)
+    return file_facts(layer, full_data(layer).shape)[1]
 
 
 def _users_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Layer]:

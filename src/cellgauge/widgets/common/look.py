@@ -10,6 +10,7 @@ from superqt import QCollapsible
 ACCENT = "#0072b2"
 #: Readable on both of napari's themes.
 ERROR = "#e0652b"
+_LABEL_GAP = 10
 
 
 class Message(Label):
@@ -57,9 +58,19 @@ def row(*widgets: Widget) -> Container:
     return _tight(Container(widgets=widgets, layout="horizontal", labels=False))
 
 
-def form(*widgets: Widget) -> Container:
+def form(*widgets: Widget, label_width: int = 0) -> Container:
     """Lay widgets one under another, each beside its label."""
-    return _tight(Container(widgets=widgets))
+    container = _tight(Container(widgets=widgets))
+    align_labels(container, label_width)
+    return container
+
+
+def align_labels(container: Container, min_width: int = 0) -> None:
+    """Give a form's labels one width, so that its boxes line up."""
+    labelled = [pair for widget in container if (pair := widget._labeled_widget())]
+    widths = [pair._label_widget.native.sizeHint().width() + _LABEL_GAP for pair in labelled]
+    for pair in labelled:
+        pair.label_width = max(min_width, *widths)
 
 
 def folded(title: str, *widgets: Widget) -> Container:

@@ -9,6 +9,7 @@ from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 
 from cellgauge.core.arrays import Box, IntArray
+from cellgauge.core.reference import Reference
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common.layers import OVERLAY_KEY, RECIPE_KEY, add_labels_on, leading_axes
 from cellgauge.widgets.segment.scope import Selection
@@ -79,7 +80,7 @@ class Results:
             data = result.layer.data if result else np.zeros(shape, np.int32)
             data[index] = labels
         if result is None:
-            layer = add_labels_on(self._viewer, selection.layer, data, recipe.method)
+            layer = self._add(selection, data, recipe.method)
             self._results.append(result := _Result(layer, selection.key, layer.name, recipe.method))
         else:
             self._replace(result, data, recipe.method)
@@ -110,6 +111,17 @@ class Results:
         if self.shows_preview:
             self._viewer.layers.remove(self._preview)
         self._preview = None
+
+    def _add(self, selection: Selection, data: IntArray, name: str) -> Labels:
+        """Add a layer with the axes and pixel size, which only the image's file may know."""
+        image = selection.image
+        axes = str(image.axes).removesuffix("C")
+        if len(axes) != data.ndim:
+            axes = (leading_axes(selection.layer) + "YX")[-data.ndim :]
+        known = None if "?" in axes else axes
+        spacing = image.spacing and image.spacing[-3 if "Z" in axes else -2 :]
+        labels = Reference(data, axes=known, spacing=spacing, unit=image.unit)
+        return add_labels_on(self._viewer, selection.layer, labels, name)
 
     def _reusable(
         self,

@@ -12,9 +12,9 @@ from cellgauge.core.settings import Spec
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.segmentation import METHODS
 from cellgauge.splitting import SPLITTERS
-from cellgauge.widgets.common.look import Message, folded, form
+from cellgauge.widgets.common.look import Message, align_labels, folded, form
 
-_LABEL_WIDTH = 104
+LABEL_WIDTH = 104
 _BASELINES = "Gharipour & Liew's baselines"
 
 
@@ -32,13 +32,12 @@ class RecipeForm(Container):
         self._recipe = Recipe.create()
         self._hint = Message()
         self._usual, self._rare = form(), form()
-        stages = form(self.method, self.splitter)
+        stages = form(self.method, self.splitter, label_width=LABEL_WIDTH)
         more = folded("More settings", self._rare)
         # The actions come before the settings, so that they stay put as the method changes.
         super().__init__(widgets=[stages, actions, self._hint, self._usual, more], labels=False)
         self.margins = (0, 0, 0, 0)
         _make_heading(self.method, _BASELINES)
-        align_labels(stages)
         self._rebuild()
         self.method.changed.connect(self._choose_stages)
         self.splitter.changed.connect(self._choose_stages)
@@ -98,8 +97,8 @@ class RecipeForm(Container):
         for name, spec in recipe.specs.items():
             field = self.fields[name] = self._make_field(name, spec, recipe.settings[name])
             (self._rare if spec.rare else self._usual).append(field)
-        align_labels(self._usual)
-        align_labels(self._rare)
+        align_labels(self._usual, LABEL_WIDTH)
+        align_labels(self._rare, LABEL_WIDTH)
 
     def _make_field(self, name: str, spec: Spec, value: Any) -> ValueWidget[Any]:
         field = _widget_for(spec, value)
@@ -124,15 +123,6 @@ class RecipeForm(Container):
     def _set(self, name: str, value: Any) -> None:
         self._recipe = self._recipe.with_settings({name: value})
         self.edited.emit()
-
-
-def align_labels(container: Container) -> None:
-    """Give a form's labels the width that all of the dock's forms share."""
-    for widget in container:
-        if labelled := widget._labeled_widget():
-            labelled.label_width = max(
-                labelled._label_widget.native.sizeHint().width(), _LABEL_WIDTH
-            )
 
 
 def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
