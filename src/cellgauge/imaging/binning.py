@@ -16,14 +16,17 @@ def shrink(values: Array, factor: int) -> FloatArray:
     return means
 
 
-def enlarge(values: Array, factor: int, shape: tuple[int, ...]) -> FloatArray:
+def enlarge(
+    values: Array, factor: int, shape: tuple[int, ...], out: FloatArray | None = None
+) -> FloatArray:
     """Undo :func:`shrink` by interpolating linearly between the blocks' centres."""
     values = np.ascontiguousarray(values, dtype=np.float32)
-    if factor == 1:
-        return values
-    fine = np.empty(shape, np.float32)
-    _interpolate(values, factor, fine)
-    return fine
+    if out is None:
+        if factor == 1:
+            return values
+        out = np.empty(shape, np.float32)
+    _interpolate(values, factor, out)
+    return out
 
 
 @vector_kernel
@@ -48,20 +51,23 @@ def _block_means(values: FloatArray, factor: int, means: FloatArray) -> None:
 @vector_kernel
 def _interpolate(values: FloatArray, factor: int, fine: FloatArray) -> None:
     height, width = fine.shape
-    wide = np.empty((values.shape[0], width), np.float32)
     lefts, rights = np.empty(width, np.uint32), np.empty(width, np.uint32)
     shares = np.empty(width, np.float32)
     for column in range(width):
         lefts[column], rights[column], shares[column] = _between(column, factor, values.shape[1])
-    for row in range(values.shape[0]):
-        for column in range(width):
-            left, right = values[row, lefts[column]], values[row, rights[column]]
-            wide[row, column] = left + shares[column] * (right - left)
+    wide = np.empty((2, width), np.float32)  # The last two rows of blocks, at the full width.
+    widened = -1
     for row in range(height):
         top, bottom, share = _between(row, factor, values.shape[0])
-        above, below = wide[top], wide[bottom]
+        while widened < bottom:
+            widened += 1
+            blocks, line = values[widened], wide[widened % 2]
+            for column in range(width):
+                left, right = blocks[lefts[column]], blocks[rights[column]]
+                line[column] = left + shares[column] * (right - left)
+        above, below, result = wide[top % 2], wide[bottom % 2], fine[row]
         for column in range(width):
-            fine[row, column] = above[column] + share * (below[column] - above[column])
+            result[column] = above[column] + share * (below[column] - above[column])
 
 
 @vector_kernel

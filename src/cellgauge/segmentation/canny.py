@@ -26,6 +26,8 @@ from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 _HYSTERESIS = 2.5
 #: Weak and strong edges are steeper than this many standard deviations of the noise's gradient.
 _WEAK_MARGIN, _STRONG_MARGIN = 3.5, 6
+#: The high threshold is at most this share of the steep edges, so that dim cells keep theirs.
+_HIGHEST = 0.25
 #: Any smaller gradient is rounding.
 _ROUNDING = 1e-5
 #: The margin of a pixel that is near no edge: less than any difference of intensities.
@@ -95,7 +97,7 @@ def _high_threshold(slopes: FloatArray) -> float:
         return 1.0
     steep = float(np.quantile(slopes, 0.95))
     roots = np.sqrt(np.minimum(slopes / steep, 1))
-    return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, 0.5)
+    return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, _HIGHEST)
 
 
 def _bright_side(smooth: FloatArray, edges: Ridges, radius: float, diameter: float) -> FloatArray:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.settings import setting
 from cellgauge.imaging.plane import Plane
 from cellgauge.segmentation.grid import Grid
 from cellgauge.segmentation.level_set import LevelSetSettings, evolve
 from cellgauge.segmentation.method import Method
-from cellgauge.segmentation.regions import fit_gaussians, mean_force, whole_moments
+from cellgauge.segmentation.regions import (
+    fit_gaussians,
+    mean_coefficients,
+    quadratic_force,
+    whole_moments,
+)
 from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 from cellgauge.segmentation.start import find_start, in_contrasts
 
@@ -35,8 +38,7 @@ def chan_vese(plane: Plane, settings: ChanVeseSettings, shared: Shared) -> BoolA
 
     def force(inside: BoolArray) -> FloatArray:
         means, _ = fit_gaussians(shared(whole_moments(inside, values)))
-        # A heavier background cost would also give the cells its far dark tail.
-        return mean_force(np.maximum(values, np.float32(means[1])), means, settings.balance)
+        return quadratic_force(values, mean_coefficients(means, settings.balance), means[1])
 
     return grid.mask(evolve(grid, start.inside, force, settings, shared))
 

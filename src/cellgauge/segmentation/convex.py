@@ -24,8 +24,8 @@ class Relaxation:
 
     def __init__(self, inside: BoolArray) -> None:
         self._padded = np.pad(inside, 1, mode="edge").astype(f32)
-        self._bregman = np.zeros((2, *self._padded.shape), f32)
-        self._targets = np.zeros_like(self._bregman)  # d − b
+        self._bregman = np.zeros((2, *inside.shape), f32)
+        self._source = np.empty(inside.shape, f32)
 
     @property
     def membership(self) -> FloatArray:
@@ -36,10 +36,9 @@ class Relaxation:
         """Move towards the minimum for this force."""
         gain = f32(1 / max(length_weight, 1e-3))
         for _ in range(sweeps):
-            _shrink_gradients(self._padded, *self._bregman, *self._targets)
-            for colour in range(2):
-                _relax(self._padded, *self._targets, force, gain, colour)
-                mirror_border(self._padded)
+            _shrink_gradients(self._padded, *self._bregman, force, gain, self._source)
+            _relax(self._padded, self._source)
+            mirror_border(self._padded)
 
 
 def minimise(
@@ -66,42 +65,48 @@ def _shrink_gradients(
     u: FloatArray,
     bregman_down: FloatArray,
     bregman_right: FloatArray,
-    target_down: FloatArray,
-    target_right: FloatArray,
+    force: FloatArray,
+    gain: float,
+    source: FloatArray,
 ) -> None:
-    for row in range(u.shape[0] - 2):
-        for column in range(u.shape[1] - 2):
-            at = row + 1, column + 1
-            down = u[row + 2, column + 1] - u[at] + bregman_down[at]
-            right = u[row + 1, column + 2] - u[at] + bregman_right[at]
-            # Shrinking z = ∇u + b by 1 leaves d = (1 − kept)·z and the new b = kept·z.
-            kept = f32(1) / np.sqrt(max(down * down + right * right, f32(1)))
-            bregman_down[at], bregman_right[at] = kept * down, kept * right
-            target_down[at] = (f32(1) - f32(2) * kept) * down
-            target_right[at] = (f32(1) - f32(2) * kept) * right
+    """Update d and b, and leave what the next sweep needs of them: gain·force − div(d − b)."""
+    height, width = force.shape
+    downs, rights = np.zeros((2, width), f32), np.zeros(width + 1, f32)
+    kept = np.empty(width, f32)
+    # Each loop touches few arrays, or it would not vectorise.
+    for row in range(height):
+        level, below = u[row + 1, 1:], u[row + 2, 1:]
+        down, above, right = downs[row % 2], downs[1 - row % 2], rights[1:]
+        for column in range(width):
+            down[column] = below[column] - level[column] + bregman_down[row, column]
+        for column in range(width):
+            right[column] = level[column + 1] - level[column] + bregman_right[row, column]
+        # Shrinking z = ∇u + b by 1 leaves the new b = kept·z and d = z − b.
+        for column in range(width):
+            kept[column] = f32(1) / np.sqrt(max(down[column] ** 2 + right[column] ** 2, f32(1)))
+        for part, bregman in ((down, bregman_down[row]), (right, bregman_right[row])):
+            for column in range(width):
+                bregman[column] = kept[column] * part[column]
+                part[column] -= f32(2) * bregman[column]
+        for column in range(width):
+            outflow = down[column] - above[column] + rights[column + 1] - rights[column]
+            source[row, column] = gain * force[row, column] - outflow
 
 
 @vector_kernel
-def _relax(
-    u: FloatArray,
-    target_down: FloatArray,
-    target_right: FloatArray,
-    force: FloatArray,
-    gain: float,
-    colour: int,
-) -> None:
-    """Update the pixels of one colour of the chequerboard by Gauss-Seidel."""
-    height, width = force.shape
-    line = np.empty(width, f32)
-    for row in range(height):
-        # Solving the whole row and keeping half of it is quicker, since it vectorises.
-        for column in range(width):
-            at = row + 1, column + 1
-            above, left = (row, column + 1), (row + 1, column)
-            around = u[above] + u[left] + u[row + 2, column + 1] + u[row + 1, column + 2]
-            outflow = target_down[at] - target_down[above] + target_right[at] - target_right[left]
-            solved = f32(0.25) * (around + gain * force[row, column] - outflow)
-            line[column] = min(max(solved, f32(0)), f32(1))
-        for column in range(width):
-            old = u[row + 1, column + 1]
-            u[row + 1, column + 1] = line[column] if (row + column) & 1 == colour else old
+def _relax(u: FloatArray, source: FloatArray) -> None:
+    """Take one red-black Gauss-Seidel sweep; the black pixels follow a row behind the red."""
+    height, width = source.shape
+    line, alternate = np.empty(width, f32), np.zeros(width + 1, f32)
+    for column in range(0, width + 1, 2):
+        alternate[column] = 1
+    for lead in range(height + 1):
+        chosen = alternate[lead % 2 :]
+        for row in range(min(lead, height - 1), max(lead - 1, 0) - 1, -1):
+            above, level, below, pushes = u[row], u[row + 1], u[row + 2], source[row]
+            # Solving the whole row and keeping half of it is quicker, since it vectorises.
+            for column in range(width):
+                around = above[column + 1] + below[column + 1] + level[column] + level[column + 2]
+                line[column] = min(max(f32(0.25) * (around + pushes[column]), f32(0)), f32(1))
+            for column in range(width):
+                level[column + 1] += chosen[column] * (line[column] - level[column + 1])

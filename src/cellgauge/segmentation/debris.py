@@ -48,4 +48,4 @@ def _measure(objects: IntArray, pixels: FloatArray, sums: FloatArray) -> None:
                 if objects[row + down, column + right] == 0:
                     beyond = pixels[row + 2 * down, column + 2 * right]
                     sums[RIM_LENGTH, own] += 1
-                    sums[RIM_DROP, own] += pixels[row - down, column - right] - beyond
+                    sums[RIM_DROP, own] += pixels[row - 2 * down, column - 2 * right] - beyond

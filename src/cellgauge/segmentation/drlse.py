@@ -15,6 +15,7 @@ from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.progress import checkpoint
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.kernels import vector_kernel
+from cellgauge.imaging.outlines import move_outlines
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
 from cellgauge.segmentation.grid import Grid
@@ -30,7 +31,8 @@ _EPSILON = 1.5
 _TIME_STEP = 1.0
 #: The last rounds run with α = 0, which lets the contour settle into the edge's valley.
 _SETTLING_ROUNDS = 2
-_OUT = 0.15
+#: How far outside the first guess the contour starts, in diameters.
+_HEAD_START = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ class DrlseSettings(Settings):
         tune=(0.5, 1.5, 3.0),
     )
     edge_gain: float = setting(
-        20.0,
+        25.0,
         "The cells' contrast in grey levels, as the edge indicator sees it. More stops earlier.",
         limits=(1, 255),
-        tune=(10.0, 20.0, 40.0, 80.0),
+        tune=(12.0, 25.0, 50.0, 100.0),
     )
     blur: float = setting(
         0.03,
@@ -56,7 +58,7 @@ class DrlseSettings(Settings):
         unit="diameters",
         rare=True,
     )
-    iterations: int = setting(12, "The rounds of shrinking.", limits=(1, 500), rare=True)
+    iterations: int = setting(8, "The rounds of shrinking.", limits=(1, 500), rare=True)
 
 
 def drlse(plane: Plane, settings: DrlseSettings, shared: Shared) -> BoolArray:
@@ -65,7 +67,8 @@ def drlse(plane: Plane, settings: DrlseSettings, shared: Shared) -> BoolArray:
     start = find_start(grid, shared)
     grey = grid.pixels * f32(settings.edge_gain / start.contrast)
     indicator = edge_indicator(gaussian(grey, settings.blur * grid.diameter))
-    level_set = LevelSet(gaussian(start.inside, max(_OUT * grid.diameter / 2, 0.5)) > 0.1)
+    around = move_outlines(start.inside.astype(np.int32), max(_HEAD_START * grid.diameter, 1))
+    level_set = LevelSet(around > 0)
     flux = np.zeros((2, *indicator.shape), f32)
     pressures = [settings.pressure] * settings.iterations + [0] * _SETTLING_ROUNDS
     for done, pressure in enumerate(pressures):
@@ -91,7 +94,7 @@ def edge_step(
     flux_right: FloatArray,
     pressure: float,
 ) -> None:
-    """Take one step of the paper's eq. 30, with the first term as div((d − 1)·∇φ) + ∇²φ."""
+    """Take one step, with the first term as div((d − 1)·∇φ) + ∇²φ."""
     height, width = phi.shape[0] - 2, phi.shape[1] - 2
     for row in range(height):
         for column in range(width):

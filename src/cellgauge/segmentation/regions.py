@@ -5,6 +5,7 @@ and the background second along their first axis. Intensities are in units of th
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,12 +51,19 @@ class Window:
         return self.smooth(block_moments(inside, self.values, self.squares, self.block))
 
     def force(self, coefficients: FloatArray) -> FloatArray:
-        """Evaluate a quadratic in intensity whose three coefficients are given on the blocks."""
-        constant, linear, square = (
-            enlarge(field, self.block, self.values.shape) for field in coefficients
-        )
+        """Evaluate a quadratic in intensity whose three coefficients are given on the blocks.
+
+        The next call overwrites the result.
+        """
+        constant, linear, square = self._fields
+        for blocks, field in zip(coefficients, self._fields, strict=True):
+            enlarge(blocks, self.block, field.shape, out=field)
         _add_quadratic(constant, linear, square, self.values, self.squares)
         return constant
+
+    @cached_property
+    def _fields(self) -> FloatArray:
+        return np.empty((3, *self.values.shape), np.float32)
 
 
 def block_moments(
@@ -77,12 +85,6 @@ def fit_gaussians(moments: FloatArray) -> tuple[FloatArray, FloatArray]:
     size, total, squares = moments
     means = total / (size + TINY)
     return means, np.maximum(squares / (size + TINY) - means**2, 0) + MIN_DEVIATION**2
-
-
-def mean_force(values: FloatArray, means: Array, balance: float = 1.0) -> FloatArray:
-    """Return λ₂·e₂ − e₁ for Chan & Vese's costs e = (I − c)², where λ₂ is the balance."""
-    cell, background = means.astype(np.float32)
-    return SQUARED_COST * (balance * (values - background) ** 2 - (values - cell) ** 2)
 
 
 def local_mean_force(window: Window, inside: BoolArray, shared: Shared) -> FloatArray:
@@ -107,19 +109,26 @@ def gaussian_coefficients(means: Array, variances: Array) -> FloatArray:
     return (costs[:, 1] - costs[:, 0]) / 2
 
 
-def gaussian_force(values: FloatArray, means: Array, variances: Array) -> FloatArray:
-    """Return e₂ − e₁ for Gaussian costs, with pixels darker than the background raised to it.
+def mean_coefficients(means: Array, balance: float = 1.0) -> FloatArray:
+    """Expand λ₂·e₂ − e₁ in powers of I, for Chan & Vese's costs e = (I − c)²; λ₂ is the balance."""
+    costs = SQUARED_COST * np.array([means**2, -2 * means, np.ones_like(means)])
+    return balance * costs[:, 1] - costs[:, 0]
 
-    Otherwise the cells' wider Gaussian would also win the far dark tail.
+
+def quadratic_force(values: FloatArray, coefficients: FloatArray, background: float) -> FloatArray:
+    """Evaluate one quadratic in intensity, with pixels darker than the background raised to it.
+
+    Otherwise the cells' cost, where it is the wider one, would also win the far dark tail.
     """
-    constant, linear, square = gaussian_coefficients(means, variances).astype(np.float32)
-    raised = np.maximum(values, means[1].astype(np.float32))
-    return constant + raised * (linear + raised * square)
+    constant, linear, square = coefficients.astype(np.float32)
+    raised = np.maximum(values, np.float32(background))
+    return (square * raised + linear) * raised + constant
 
 
 def global_gaussian_force(values: FloatArray, inside: BoolArray, shared: Shared) -> FloatArray:
-    """Return :func:`gaussian_force` for one Gaussian per region, fitted to the whole image."""
-    return gaussian_force(values, *fit_gaussians(shared(whole_moments(inside, values))))
+    """Return e₂ − e₁ for one Gaussian per region, fitted to the whole image."""
+    means, variances = fit_gaussians(shared(whole_moments(inside, values)))
+    return quadratic_force(values, gaussian_coefficients(means, variances), means[1])
 
 
 def cell_prior(log_ratios: FloatArray, rounds: int = 8) -> float:

@@ -7,7 +7,7 @@ So the start is Otsu's threshold of the image less its background, clipped and s
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage as ndi
+import scipy
 
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.imaging.binning import enlarge, shrink
@@ -25,7 +25,7 @@ _NOISE_MARGIN = 5
 #: Signal is clipped at this quantile, so that a few very bright objects cannot raise the level.
 _CLIP = 0.93
 #: It is never clipped below this share of its peak, where ripples would pass for sparse cells.
-_LOWEST_CLIP = 0.1
+_LOWEST_CLIP = 0.2
 #: Any smaller difference in intensity is rounding.
 _ROUNDING = 1e-5
 
@@ -64,7 +64,7 @@ def _lower_envelope(grid: Grid, shared: Shared) -> FloatArray:
     coarse = gaussian(shrink(grid.pixels, step), 0.7)
     side = narrowest = int(_OPENING * grid.diameter / step) | 1
     while True:
-        opened = ndi.grey_opening(coarse, min(side, 2 * max(coarse.shape) + 1))
+        opened = scipy.ndimage.grey_opening(coarse, min(side, 2 * max(coarse.shape) + 1))
         if not shared(_has_steps(opened, coarse)):
             return enlarge(gaussian(opened, narrowest / 8), step, grid.pixels.shape)
         side = 2 * side + 1

@@ -46,7 +46,7 @@ def three_step(plane: Plane, settings: LevelSetSettings, shared: Shared) -> IntA
 def _divide(zones: IntArray, cores: IntArray, inside: BoolArray) -> IntArray:
     """Share each object that has several cores among them, and keep the others whole."""
     zone_of_core = np.zeros(cores.max() + 1, np.intp)
-    zone_of_core[cores] = zones
+    zone_of_core[cores[cores > 0]] = zones[cores > 0]
     is_clump = np.bincount(zone_of_core[1:], minlength=zones.max() + 1) > 1
     divided = zones.copy()
     for zone, box in object_boxes(zones).items():

@@ -1,11 +1,12 @@
 """A global threshold that the user picks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.settings import Settings, setting
+from cellgauge.imaging.calibration import normalise
 from cellgauge.imaging.plane import Plane
 from cellgauge.segmentation.method import Method
 
@@ -29,6 +30,9 @@ def threshold(plane: Plane, settings: ThresholdSettings) -> BoolArray:
     """Keep the pixels above the user's level, or above the mean if there is none."""
     if settings.level is None:
         level = plane.sample.derive(_mean)
+    elif plane.scale.dark < settings.level < plane.scale.bright:
+        # The pixels' own arithmetic, so that the level rounds as they did.
+        level = normalise(np.array([[settings.level]]), replace(plane.scale, padding=None)).item()
     else:
         level = float(np.clip(plane.scale.normalised(settings.level), -1, 2))
     return plane.pixels > level + _ROUNDING * abs(level)

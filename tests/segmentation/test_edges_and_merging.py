@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import skimage as ski
+from scipy import ndimage as ndi
+
+import cellgauge as cg
+from cellgauge.segmentation.edges import find_ridges, hysteresis
+from cellgauge.segmentation.shape_model import hull_features, measure_regions
+from tests.fields import NINE, discs, photograph
+
+
+def test_edges_lie_within_a_pixel_of_scikit_image_s():
+    image = np.random.default_rng(0).normal(NINE / 9, 0.02)
+    smooth = ndi.gaussian_filter(image, 2).astype(np.float32)
+    ridges = hysteresis(find_ridges(smooth, 0), image.shape, 0.02, 0.055)
+    ours = np.zeros(image.shape, bool)
+    ours[ridges.rows, ridges.columns] = True
+    # Its Sobel operator gives eight times the slope.
+    theirs = ski.feature.canny(image, 2, 8 * 0.02, 8 * 0.055, mode="reflect")
+    assert ndi.label(ours, np.ones((3, 3)))[1] == 7  # The two faintest discs have no strong edge.
+    assert ndi.distance_transform_edt(~theirs)[ours].max() < 1.5
+    assert ndi.distance_transform_edt(~ours)[theirs].max() < 1.5
+
+
+def test_canny_closes_cells_at_the_border_and_leaves_enclosed_background_open():
+    ring = discs((120, 120), [(60, 60)], 40) - discs((120, 120), [(60, 60)], 18)
+    cells = (ring + discs((120, 120), [(0, 0), (119, 110)], 14)) > 0
+    found = cg.segment(photograph(cells), "canny", "none", diameter=28, fill_holes=False) > 0
+    assert np.count_nonzero(found != cells) < 0.02 * cells.sum()
+
+
+def test_hull_features_equal_scikit_image_s():
+    labels = np.zeros((200, 300), np.int32)
+    labels[ski.draw.ellipse(60, 70, 25, 50, rotation=0.6)] = 1
+    labels[discs(labels.shape, [(130, 170), (140, 225)], 35) > 0] = 2
+    features = hull_features(*measure_regions(labels, 1.0))
+    for ours, region in zip(features, ski.measure.regionprops(labels), strict=True):
+        (hull,) = ski.measure.regionprops(region.image_convex.astype(int))
+        perimeter = hull.perimeter_crofton
+        shape = [region.solidity, perimeter**2 / (4 * np.pi * hull.area), hull.eccentricity]
+        size = [hull.area, perimeter, hull.axis_major_length / 2, hull.axis_minor_length / 2]
+        assert ours == pytest.approx(shape + size, rel=0.03)
+
+
+def test_merging_mends_shattered_nuclei_and_keeps_a_touching_pair_apart():
+    cells = np.pad(NINE, ((0, 50), (0, 0))) + discs((200, 160), [(175, 69), (175, 90)], 12)
+    grain = ndi.gaussian_filter(np.random.default_rng(0).normal(size=cells.shape), 1.2)
+    image = photograph(cells) * (1 + 0.9 * grain * (cells > 0))
+    assert cg.segment(image, "merging", "none", diameter=24, merge_score=0.01).max() == 10
+    labels = cg.segment(image, "merging", "none", diameter=24)
+    assert labels.max() == 11
+    assert labels[175, 69] != labels[175, 90]
+
+
+def test_watershed_gives_each_peak_a_cell():
+    rows, columns = np.indices((60, 90))
+    image = sum(np.exp(-((rows - 30) ** 2 + (columns - at) ** 2) / 100) for at in (33, 56))
+    labels = cg.segment(image, "watershed", "none", diameter=24)
+    assert labels.max() == 2
+    assert set(labels[30, 25:44]) == {1}
+    assert set(labels[30, 46:65]) == {2}
