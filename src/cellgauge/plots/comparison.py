@@ -26,7 +26,8 @@ class LinkedScatters:
     Parameters
     ----------
     cells
-        For each contestant's style, its columns. All have the same rows.
+        For each contestant's style, its columns. All have the same rows, and those that are
+        ``copied`` from the contestant get no point.
     overlaid
         Share one axes, instead of a panel each.
     """
@@ -36,15 +37,18 @@ class LinkedScatters:
     ) -> None:
         figure.clear()
         figure.set_facecolor(theme.background)
-        series = [one_series(columns, style) for style, columns in cells.items()]
+        series = [
+            one_series(one, style, np.flatnonzero(~one["copied"])) for style, one in cells.items()
+        ]
         groups = [series] if overlaid else [[one] for one in series]
-        across = len(groups) if len(groups) <= 3 else math.ceil(len(groups) / 2)
+        across = len(groups) if len(groups) <= 4 else math.ceil(len(groups) / 2)
         down, low = math.ceil(len(groups) / across), fitting_low(series)
         self.scatters = []
         for index, group in enumerate(groups):
             axes = figure.add_subplot(down, across, index + 1)
             scatter = Scatter(axes, theme, words=len(groups) == 1)
             scatter.show(group, low=low)
+            axes.yaxis.set_label_text("TEE")  # The dock's plot is too low for more.
             if len(groups) > 1:
                 style = group[0].style
                 axes.set_title(

@@ -22,10 +22,17 @@ def method_names(methods: Sequence[str] | None = None, baselines: bool = False) 
 def splitter_variants(name: str, recipe: Recipe) -> dict[str, Recipe]:
     """Return the recipe with each other splitter, under names such as ``otsu + geodesic``."""
     return {
-        f"{name} + {'no split' if split == 'none' else split}": recipe.with_splitter(split)
+        name + _ending(split): recipe.with_splitter(split)
         for split in SPLITTERS
         if split != recipe.split
     }
+
+
+def without_splitter(name: str) -> str:
+    """Return the name from which :func:`splitter_variants` made this one, or else the same."""
+    return next(
+        (name.removesuffix(end) for end in map(_ending, SPLITTERS) if name.endswith(end)), name
+    )
 
 
 def describe(recipe: Recipe) -> str:
@@ -37,3 +44,7 @@ def describe(recipe: Recipe) -> str:
         if value != specs[name].default
     ]
     return ", ".join([f"method {recipe.method}", f"splitter {recipe.split}", *changed])
+
+
+def _ending(split: str) -> str:
+    return f" + {'no split' if split == 'none' else split}"

@@ -91,4 +91,7 @@ def _marked_levels(example: Example) -> dict[str, float]:
     }
     levels |= {f"k = {k}": kmeans_level(plane, KMeansSettings(k)) for k in _CLUSTERS}
     dark, bright = plane.scale.dark, plane.scale.bright
-    return {name: dark + level * (bright - dark) for name, level in levels.items()}
+    counts = dark + np.array(list(levels.values())) * (bright - dark)
+    if example.image.dtype.kind != "f":
+        counts = np.floor(counts)
+    return dict(zip(levels, counts.tolist(), strict=True))

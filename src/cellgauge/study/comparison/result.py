@@ -54,13 +54,13 @@ class Comparison:
 
     @property
     def best(self) -> str | None:
-        """The name of the contestant with the lowest match error."""
-        return next((row.name for row in self.standings.ranked), None)
+        """The name of the contestant that the verdict puts first."""
+        return next((row.name for row in self.standings.advised), None)
 
     @property
     def recipe(self) -> Recipe | None:
         """The best recipe; another tool's masks may rank above it."""
-        names = (row.name for row in self.standings.ranked)
+        names = (row.name for row in self.standings.advised)
         return next((self.recipes[name] for name in names if name in self.recipes), None)
 
     @property

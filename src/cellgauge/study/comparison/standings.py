@@ -12,6 +12,7 @@ from cellgauge.core.arrays import FloatArray
 from cellgauge.metrics.confidence import mean_interval
 from cellgauge.study.comparison.scores import Sheet
 from cellgauge.study.entries import Entries
+from cellgauge.study.lineup import without_splitter
 from cellgauge.study.ranking import Ranking, rank
 
 #: What is ranked, by its column in the table of images, with its name.
@@ -126,6 +127,19 @@ class Standings:
             return test.t < 0 and test.p / 2 * len(others) < ranking.alpha
 
         return [row for row in others if not is_beaten(row)]
+
+    @property
+    def advised(self) -> list[Row]:
+        """The best row of each method. Another splitter must clearly beat the method's own."""
+        ranking = self.rankings["match_error"]
+        chosen: dict[str, Row] = {}
+        for row in self.ranked:
+            method = without_splitter(row.name)
+            leader = chosen.setdefault(method, row)
+            test = ranking.tests.get((leader.name, row.name))
+            if row.name == method and not (test and test.p < ranking.alpha):
+                chosen[method] = row
+        return list(chosen.values())
 
     def _read(self, sheet: Sheet) -> None:
         self.images += 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cellgauge.study.comparison.standings import Row, Standings
 from cellgauge.study.examples import LOOKS_PARTIAL
+from cellgauge.study.lineup import without_splitter
 
 _NAMES_SHOWN = 3
 
@@ -75,19 +76,20 @@ def verdict(standings: Standings) -> str:
         if not standings.cells:
             return "The reference has no cell away from the border, so nothing can be ranked."
         return "No contestant could be scored."
-    best, *others = standings.ranked
+    best, *others = standings.advised
     basis = counted(best.cells, "cell")
     if standings.images > 1:
         basis += f" in {standings.images:,} images"
-    figure = f"match error {number(best.match_error)} on {basis}"
-    equal = [row for row in others if row.match_error == best.match_error]
-    close = [row for row in standings.tied if row not in equal]
-    leader = f"{best.name} {'leads' if close else 'is best'} ({figure})"
-    same = f" It scores the same as {_listed(equal)}." if equal else ""
-    if not close:
-        return f"{leader}.{same}"
-    advice = "Draw more cells" if standings.images == 1 else "Draw cells on more images"
-    return f"{leader}, but cannot be told apart from {_listed(close + equal)}. {advice} to decide."
+    figure = f"(match error {number(best.match_error)} on {basis})"
+    more = "Draw more cells" if standings.images == 1 else "Draw more cells, on more images,"
+    first, leaders = standings.ranked[0], [standings.ranked[0], *standings.tied]
+    if close := [row for row in others if row in leaders]:
+        kept = "" if best is first else " No other splitter is clearly better."
+        tie = f"cannot be told apart from {_listed(close)}"
+        return f"{best.name} leads {figure}, but {tie}. {more} to decide.{kept}"
+    own = [row for row in leaders if without_splitter(row.name) == without_splitter(best.name)]
+    splitters = " Its splitters cannot be told apart; draw more cells that touch to decide."
+    return f"{best.name} is best {figure}.{splitters if own != [best] else ''}"
 
 
 def notes(standings: Standings) -> list[str]:

@@ -31,7 +31,7 @@ class View(Enum):
     SIDE_BY_SIDE = "Side by side"
     OUTLINES = "Outlines on one view"
     DISAGREEMENT = "Where they disagree"
-    OWN = "Back to my layers"
+    OWN = "My own layers"
 
 
 class Plot(Enum):
@@ -167,25 +167,22 @@ class Display:
 
         reference, attempts = plane(example.reference), self.snapshot.attempts
         masks = {style: plane(attempts[style.name][index].labels) for style in self.table.shown}
+        grey, view = panels.backdrop(plane(example.image), self.field.layer), self.view.value
         if self.shows_path and self.sweep:
-            labels = self.sweep.path.recipe(self.sweep.index).run(
-                example.image, cache=self.sweep.cache
-            )
-            shown = [panels.mask_panel(Style("threshold", MASK_COLOUR), plane(labels), reference)]
-        elif self.view.value is View.OUTLINES or not masks:
-            shown = [panels.outline_panel(masks, reference)]
-        elif self.view.value is View.DISAGREEMENT:
-            several = (
-                list(masks.values())
-                if len(masks) > 1
-                else [plane(one[index].labels) for one in attempts.values()]
-            )
-            shown = [panels.disagreement_panel(several)]
-        else:
-            shown = [panels.mask_panel(style, labels, reference) for style, labels in masks.items()]
-            if len(masks) > 1 and not self.snapshot.standings.cells:
-                shown.append(panels.disagreement_panel(list(masks.values())))
-        self.stage.show(self.field, plane(example.image), shown)
+            recipe = self.sweep.path.recipe(self.sweep.index)
+            labels = plane(recipe.run(example.image, cache=self.sweep.cache))
+            masks, view = {Style("threshold", MASK_COLOUR): labels}, View.SIDE_BY_SIDE
+        pictures = {}
+        if view is View.OUTLINES or not masks:
+            pictures["outlines"] = panels.outlined(grey, masks, reference)
+        elif view is View.SIDE_BY_SIDE:
+            for style, labels in masks.items():
+                pictures[style.name] = panels.outlined(grey, {style: labels}, reference)
+        if view is View.DISAGREEMENT or (len(pictures) > 1 and not self.snapshot.standings.cells):
+            every = [plane(one[index].labels) for one in attempts.values()]
+            voters = list(masks.values()) if len(masks) > 1 else every
+            pictures[f"where {len(voters)} disagree"] = panels.disagreement(grey, voters)
+        self.stage.show(self.field, pictures)
 
     def follow_sliders(self, event: object = None) -> None:
         """Show another frame or plane, if the sliders have moved to one."""

@@ -12,7 +12,7 @@ from cellgauge.recipe.recipe import Recipe
 from cellgauge.segmentation import METHODS
 from cellgauge.study.comparison.attempts import Contestant
 from cellgauge.study.comparison.board import Board, Snapshot
-from cellgauge.study.lineup import method_names
+from cellgauge.study.lineup import describe, method_names
 from cellgauge.study.threshold_path import ThresholdPath, threshold_path
 from cellgauge.study.tuning import TunedRecipe, tune
 from cellgauge.widgets.common.dock import Dock
@@ -23,7 +23,7 @@ from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.compare.choices import Choices
 from cellgauge.widgets.compare.display import Display, Sweep
 from cellgauge.widgets.compare.field import Field
-from cellgauge.widgets.compare.guidance import first_choice, next_step, summary
+from cellgauge.widgets.compare.guidance import HOW_TO_LOOK, first_choice, next_step, summary
 from cellgauge.widgets.segment.dock import SegmentDock
 
 _TUNED = "tuned"
@@ -74,7 +74,7 @@ class CompareDock(Dock):
         self._leave_soon = QTimer(self.native)
         self._leave_soon.setSingleShot(True)
         self._leave_soon.timeout.connect(self.display.leave)
-        self._tab_filter = _HideFilter(self.native, self._leave_soon.start)
+        self._tab_filter = _TabFilter(self.native, self._rescore, self._leave_soon.start)
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered):
             self.follow(emitter, self._on_users_layers)
@@ -127,7 +127,7 @@ class CompareDock(Dock):
         """Keep up with the user's layers."""
         if not self.display.stage.changing:
             self.choices.follow_layers()
-            self._show_next_step()
+            self._rescore()
 
     def shut_down(self) -> None:
         """Give the viewer back, and free the labels."""
@@ -197,6 +197,8 @@ class CompareDock(Dock):
             headline, notes = summary(snapshot, field, self.choices.is_guessed_partial)
             self.headline.say(headline)
             self.notes.say(notes)
+            if not self.display.table.is_users_choice:
+                self._choose_leaders()
             (then or self.display.draw)()
 
         self.runner.submit(work, lambda snapshot: self.display.show(field, snapshot), message, end)
@@ -210,14 +212,20 @@ class CompareDock(Dock):
                 with self.reporting():
                     self._play("Scoring…")
 
+    def _choose_leaders(self, first: str | None = None) -> None:
+        table, snapshot = self.display.table, self.display.snapshot
+        names = first_choice(snapshot, first) if snapshot else []
+        table.choose(names, next(iter(names), None))
+        table.is_users_choice = first is not None
+        table.scrollToTop()
+
     def _show_leaders(self, first: str | None = None) -> None:
-        if snapshot := self.display.snapshot:
-            names = first_choice(snapshot, first)
-            self.display.table.choose(names, next(iter(names), None))
-            self.display.table.scrollToTop()
-            if self.native.isVisible():
-                self.display.enter()
-            self.display.draw()
+        self._choose_leaders(first)
+        if self.native.isVisible():
+            self.display.enter()
+        self.display.draw()
+        if self.display.canvas.plot and not self.runner.message.value:
+            self.runner.message.say(HOW_TO_LOOK)
 
     def _collect(self, found: list[TunedRecipe]) -> None:
         if found or self.runner.message.value == "Cancelled.":
@@ -231,7 +239,7 @@ class CompareDock(Dock):
 
         def show() -> None:
             self._show_leaders(_TUNED)
-            self.runner.message.say(str(report))
+            self.runner.message.say(f"{report} It uses {describe(found[0])}.")
 
         self._board.forget(_TUNED)
         self._recipes = [one for one in self._recipes if one.name != _TUNED]
@@ -265,17 +273,19 @@ class CompareDock(Dock):
             self.display.draw()
 
 
-class _HideFilter(QObject):
-    """Notices that another tab has come to the front, but not that the window is minimised."""
+class _TabFilter(QObject):
+    """Notices that the dock's tab comes to the front or leaves it, but not a minimised window."""
 
-    def __init__(self, widget: QObject, on_hide: Callable[[], object]) -> None:
+    def __init__(
+        self, widget: QObject, on_show: Callable[[], object], on_hide: Callable[[], object]
+    ) -> None:
         super().__init__(widget)
-        self._on_hide = on_hide
+        self._callbacks = {QEvent.Type.Show: on_show, QEvent.Type.Hide: on_hide}
         widget.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Hide and not event.spontaneous():
-            self._on_hide()
+        if event.type() in self._callbacks and not event.spontaneous():
+            self._callbacks[event.type()]()
         return False
 
 

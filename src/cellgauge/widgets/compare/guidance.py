@@ -7,7 +7,8 @@ from cellgauge.study.comparison.board import Snapshot
 from cellgauge.widgets.compare.field import Field
 
 _DRAW = "Draw about ten cells in the Reference tab, faint and touching ones too"
-_SHOWN_FIRST = 3
+_PANELS = 4
+HOW_TO_LOOK = "Blue is the reference. Click a point to see its cell."
 
 
 def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
@@ -33,20 +34,16 @@ def summary(snapshot: Snapshot, field: Field, guessed_partial: bool) -> tuple[st
     """Return the verdict, and what the user must know about it."""
     notes = wording.notes(snapshot.standings)
     if guessed_partial:
-        notes.append("The reference covers few of the cells, so the box above was ticked.")
+        notes.append("Few cells are drawn, so the box above was ticked.")
     if field.is_cropped:
         notes.append("The image is very large, so only the part that was in view is compared.")
     if not snapshot.standings.cells:
-        return f"No reference cell lies inside the image. {_DRAW}, to rank the methods.", " ".join(
-            notes
-        )
+        return f"{_DRAW}, and the methods are ranked here.", " ".join(notes)
     return wording.verdict(snapshot.standings), " ".join(notes)
 
 
 def first_choice(snapshot: Snapshot, first: str | None = None) -> list[str]:
-    """Pick the leading rows, but only one of those that differ in nothing but their splitter."""
-    rows = [row.name for row in snapshot.standings.rows if row.name in snapshot.attempts]
-    by_method: dict[str, str] = {}
-    for name in sorted(rows, key=lambda name: name != first):
-        by_method.setdefault(name.partition(" + ")[0], name)
-    return list(by_method.values())[:_SHOWN_FIRST]
+    """Pick enough methods to fill four panels; without a reference, one shows the disagreement."""
+    advised = [row.name for row in snapshot.standings.advised]
+    names = advised[:_PANELS] or list(snapshot.attempts)[: _PANELS - 1]
+    return list(dict.fromkeys([first, *names] if first else names))[:_PANELS]

@@ -1,52 +1,52 @@
-"""What each panel of the comparison draws over the image."""
+"""The pictures of the comparison: one plane of the image, with outlines or disagreement on it."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgb
+from napari.layers import Image
 
 from cellgauge.core.arrays import Array, BoolArray
 from cellgauge.plots.colours import REFERENCE_COLOUR, Style
 
 #: Lines are a pixel thick for this many pixels of image, so that they show in a small panel.
-_PIXELS_PER_LINE = 400
-_FILL_OPACITY = 0.18
+_PIXELS_PER_LINE = 340
 _DISAGREEMENT = "#f0e442"
+#: The image is dimmed a little, so that outlines stand out on bright cells.
+_WHITE = 200
 
 
-class Panel(NamedTuple):
-    """A titled picture of small codes, with the colour of each; 0 is clear."""
-
-    title: str
-    codes: Array
-    colours: Sequence[tuple[float, ...]]
-
-
-def mask_panel(style: Style, labels: Array, reference: Array) -> Panel:
-    """Tint and outline one contestant's objects, and outline the reference's cells."""
-    codes = (labels > 0).astype(np.uint8)
-    codes[_outlines(labels)] = 2
-    codes[_outlines(reference, thin=True)] = 3
-    colours = to_rgba(style.colour, _FILL_OPACITY), to_rgba(style.colour), to_rgba(REFERENCE_COLOUR)
-    return Panel(style.name, codes, colours)
+def backdrop(pixels: Array, layer: Image) -> Array:
+    """Return a plane as grey RGB, with the user's contrast, or stretched if they set none."""
+    values = np.asarray(pixels, np.float32)
+    sample = values[::4, ::4][np.isfinite(values[::4, ::4])]
+    low, high = layer.contrast_limits
+    if [low, high] == list(layer.contrast_limits_range) and sample.size:
+        low, high = np.percentile(sample, (1, 99.8))
+    scaled = np.fmin(np.fmax((values - np.float32(low)) / np.float32((high - low) or 1), 0), 1)
+    grey = (_WHITE * scaled ** np.float32(layer.gamma)).astype(np.uint8)
+    return np.stack([grey] * 3, axis=-1)
 
 
-def outline_panel(masks: Mapping[Style, Array], reference: Array) -> Panel:
-    """Outline every contestant's objects in its own colour; the first lies on top."""
-    codes = np.zeros(reference.shape, np.uint8)
-    for code, labels in reversed(list(enumerate(masks.values(), 2))):
-        codes[_outlines(labels, thin=True)] = code
-    codes[_outlines(reference, thin=True)] = 1
-    colours = [REFERENCE_COLOUR, *(style.colour for style in masks)]
-    return Panel("outlines", codes, [to_rgba(colour) for colour in colours])
+def outlined(grey: Array, masks: Mapping[Style, Array], reference: Array) -> Array:
+    """Outline each contestant's objects in its colour, the first on top, and then the reference."""
+    picture = grey.copy()
+    for style, labels in reversed(list(masks.items())):
+        _paint(picture, _outlines(labels, thin=len(masks) > 1), style.colour)
+    _paint(picture, _outlines(reference, thin=True), REFERENCE_COLOUR)
+    return picture
 
 
-def disagreement_panel(masks: Sequence[Array]) -> Panel:
+def disagreement(grey: Array, masks: Sequence[Array]) -> Array:
     """Colour the pixels that some contestants take for cell and others for background or a seam."""
     votes = np.sum([(one > 0) & ~_outlines(one, seams_only=True) for one in masks], 0, np.uint8)
-    codes = np.asarray((votes > 0) & (votes < len(masks)), np.uint8)
-    return Panel("where they disagree", codes, [to_rgba(_DISAGREEMENT, 0.7)])
+    picture = grey.copy()
+    _paint(picture, np.asarray((votes > 0) & (votes < len(masks))), _DISAGREEMENT)
+    return picture
+
+
+def _paint(picture: Array, where: BoolArray, colour: str) -> None:
+    picture.reshape(-1, 3)[np.flatnonzero(where)] = np.rint(255 * np.array(to_rgb(colour)))
 
 
 def _outlines(labels: Array, thin: bool = False, seams_only: bool = False) -> BoolArray:

@@ -1,19 +1,17 @@
 """Borrowing the viewer to show panels, and giving it back as it was."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.layers import Image, Labels, Layer
-from napari.utils import DirectLabelColormap
+from napari.layers import Image, Layer
 
 from cellgauge.core.arrays import Array
 from cellgauge.widgets.common.layers import OVERLAY_KEY
 from cellgauge.widgets.compare.field import Field
-from cellgauge.widgets.compare.panels import Panel
 
 #: A cell that is gone to takes about this share of a panel's shorter side.
 _CELL_SHARE = 0.35
@@ -33,7 +31,7 @@ class _View:
 
 
 class Stage:
-    """Panels side by side under one camera, each a copy of the image below its own marks.
+    """Pictures side by side under one camera, as layers in napari's grid.
 
     The user's layers are only hidden meanwhile. ``changing`` is true while it adds or removes.
     """
@@ -41,7 +39,7 @@ class Stage:
     def __init__(self, viewer: ViewerModel) -> None:
         self._viewer = viewer
         self._before: _View | None = None
-        self._pairs: list[tuple[Image, Labels]] = []
+        self._panels: list[Image] = []
         self.changing = False
 
     @property
@@ -49,27 +47,17 @@ class Stage:
         """Whether the comparison has the viewer."""
         return self._before is not None
 
-    def show(self, field: Field, pixels: Array, panels: Sequence[Panel]) -> None:
-        """Show panels over one plane of the field."""
-        viewer, grid = self._viewer, self._viewer.canvas.grid
-        with self._changing(), self._keeping_extent():
-            if self._before is None:
-                self._open()
-            while len(self._pairs) > len(panels):
-                self._remove(self._pairs.pop())
-            while len(self._pairs) < len(panels):
-                self._pairs.append(self._add(field, pixels))
-            for (image, marks), panel in zip(self._pairs, panels, strict=True):
-                if image.data.__array_interface__ != pixels.__array_interface__:
-                    image.data = pixels
-                colours = dict([(None, "transparent"), *enumerate(panel.colours, 1)])
-                marks.colormap, marks.data = DirectLabelColormap(color_dict=colours), panel.codes
-                marks.name, marks.editable = f"▸ {panel.title}", False
-            # A negative stride counts its pairs from the top, however many layers lie below.
-            grid.update(
-                {"stride": -2, "shape": (-1, -1), "spacing": _GAP, "enabled": len(panels) > 1}
-            )
-            viewer.layers.selection.active = self._pairs[0][0]
+    def show(self, field: Field, pictures: Mapping[str, Array]) -> None:
+        """Show RGB pictures of one plane of the field, each under its title."""
+        if len(pictures) != sum(panel.visible for panel in self._panels):
+            with self._keeping_extent(), self._rearranging():
+                self._arrange(field, list(pictures.values()))
+        for panel in self._panels:  # napari would number a title that another panel still has.
+            panel.name = "▸"
+        for panel, (title, picture) in zip(self._panels, pictures.items(), strict=False):
+            panel.name = f"▸ {title}"
+            if panel.data is not picture:
+                panel.data = picture
 
     def go_to(self, position: Any, diameter: float) -> None:
         """Centre every panel on a point in the viewer's coordinates, about a cell of this width."""
@@ -85,11 +73,12 @@ class Stage:
         if before is None:
             return
         viewer = self._viewer
-        with self._changing():
+        with self._rearranging():
             chosen = [one for one in viewer.layers.selection if not one.metadata.get(OVERLAY_KEY)]
             viewer.canvas.grid.update(before.grid)
-            while self._pairs:
-                self._remove(self._pairs.pop())
+            while self._panels:
+                if (panel := self._panels.pop()) in viewer.layers:
+                    viewer.layers.remove(panel)
             for layer in before.visible:
                 layer.visible = True
             viewer.layers.selection = chosen or [
@@ -98,7 +87,7 @@ class Stage:
             viewer.dims.ndisplay = before.ndisplay
             if len(before.point) == viewer.dims.ndim:
                 viewer.dims.point = before.point
-            viewer.scene.camera.update(before.camera)
+        viewer.scene.camera.update(before.camera)
 
     def _open(self) -> None:
         viewer, camera = self._viewer, self._viewer.scene.camera
@@ -114,24 +103,20 @@ class Stage:
         for layer in self._before.visible:
             layer.visible = False
 
-    def _add(self, field: Field, pixels: Array) -> tuple[Image, Labels]:
-        source, options = field.layer, field.placement()
-        names = ("contrast_limits", "gamma", *(() if source.rgb else ("colormap",)))
-        look = {name: getattr(source, name) for name in names}
-        image = Image(pixels, name="▸ image", metadata={OVERLAY_KEY: True}, **look, **options)
-        blank = np.zeros(pixels.shape, np.uint8)
-        marks = Labels(blank, name="▸", opacity=1, metadata={OVERLAY_KEY: True}, **options)
-        marks.name_overlay.update({"visible": True, "position": "top_left"})
-        layers = self._viewer.layers
-        below = len(layers) - 2 * len(self._pairs)
-        layers.insert(below, image)
-        layers.insert(below + 1, marks)
-        return image, marks
-
-    def _remove(self, pair: tuple[Layer, ...]) -> None:
-        for layer in pair:
-            if layer in self._viewer.layers:
-                self._viewer.layers.remove(layer)
+    def _arrange(self, field: Field, pictures: Sequence[Array]) -> None:
+        if self._before is None:
+            self._open()
+        for picture in pictures[len(self._panels) :]:
+            options = {"metadata": {OVERLAY_KEY: True}, "contrast_limits": (0, 255)}
+            panel = Image(picture, rgb=True, name="▸", **options, **field.placement())
+            panel.name_overlay.update({"visible": True, "position": "top_left"})
+            self._panels.append(self._viewer.add_layer(panel))
+        # Spare panels are only hidden, since napari is slow to remove a layer.
+        for index, panel in enumerate(self._panels):
+            if panel.visible != (index < len(pictures)):
+                panel.visible = not panel.visible
+        layout = {"stride": 1, "shape": (-1, -1), "spacing": _GAP, "enabled": len(pictures) > 1}
+        self._viewer.canvas.grid.update(layout)
 
     def _panel_size(self) -> Array:
         return np.asarray(self._viewer.canvas.viewbox_size(self._viewer.layers), float)
@@ -146,9 +131,10 @@ class Stage:
         camera.zoom = zoom * float(np.sqrt(np.prod(self._panel_size() / size)))
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
+    def _rearranging(self) -> Iterator[None]:
         self.changing = True
         try:
-            yield
+            with self._viewer.layers.batched_update():  # One rebuild of the scene, not dozens.
+                yield
         finally:
             self.changing = False

@@ -29,6 +29,8 @@ class RankedTable(QTableWidget):
         super().__init__()
         self.ticked: list[str] = []
         self.highlighted: str | None = None
+        #: Whether the user, and not the dock, made the present choice.
+        self.is_users_choice = False
         self._showable: list[str] = []
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -44,6 +46,7 @@ class RankedTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setHighlightSections(False)
+        self.chosen.connect(lambda: setattr(self, "is_users_choice", True))
         self.itemChanged.connect(self._on_tick)
         self.itemSelectionChanged.connect(self._on_highlight)
 
@@ -66,11 +69,12 @@ class RankedTable(QTableWidget):
         self.clearSpans()
         self.setRowCount(len(rows))
         self.setColumnCount(1 + len(columns))
-        self.setHorizontalHeaderItem(0, _item("Tick to keep in view", ""))
+        self.setHorizontalHeaderItem(0, _item("Method (tick to pin)", ""))
         for place, column in enumerate(columns, 1):
             self.setHorizontalHeaderItem(place, _item(column.heading, column.help))
         for line, row in enumerate(rows):
             self._fill_row(line, row, columns, snapshot)
+        self.choose(self.ticked, self.highlighted)
         self.resizeColumnsToContents()
         self.setColumnWidth(0, min(self.columnWidth(0), _NAME_WIDTH))
         for line, row in enumerate(rows):
@@ -78,13 +82,12 @@ class RankedTable(QTableWidget):
                 self.setItem(line, 1, _item(row.note, row.note, Qt.AlignmentFlag.AlignLeft))
                 self.setSpan(line, 1, 1, len(columns))
         self.blockSignals(False)
-        self.choose(self.ticked, self.highlighted)
 
     def choose(self, ticked: list[str], highlighted: str | None) -> None:
         """Tick and highlight rows without sending ``chosen``."""
         self.ticked, self.highlighted = ticked, highlighted
         colours = {style.name: style.colour for style in self.shown}
-        self.blockSignals(True)
+        was_blocked = self.blockSignals(True)
         self.clearSelection()
         for line in range(self.rowCount()):
             item = self.item(line, 0)
@@ -98,7 +101,7 @@ class RankedTable(QTableWidget):
             item.setIcon(QIcon(swatch))
             if name == highlighted:
                 self.selectRow(line)
-        self.blockSignals(False)
+        self.blockSignals(was_blocked)
 
     def _fill_row(
         self, line: int, row: Row, columns: list[wording.Column], snapshot: Snapshot
