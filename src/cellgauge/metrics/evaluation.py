@@ -14,7 +14,8 @@ from cellgauge.metrics.agreement import AgreementRegion, agreement_region
 from cellgauge.metrics.edges import EEN_CUTOFF
 from cellgauge.metrics.layout import Layout, matching_image, resolve_layout
 from cellgauge.metrics.overlap import OverlapTable, check_same_shape, overlap_table
-from cellgauge.metrics.result import Evaluation, Scoring
+from cellgauge.metrics.parts import Scoring
+from cellgauge.metrics.result import Evaluation
 
 __all__ = ["Evaluation", "evaluate"]
 

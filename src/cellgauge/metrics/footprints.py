@@ -60,14 +60,8 @@ class Footprints:
 
     def touches_sides(self, frame: Box) -> BoolArray:
         """Whether a set reaches the first or last row or column. End planes do not count."""
-        lowest, highest = self.lowest, self.highest
         rows, columns = frame[-2:]
-        return (
-            (lowest[:, -2] == rows.start)
-            | (lowest[:, -1] == columns.start)
-            | (highest[:, -2] == rows.stop - 1)
-            | (highest[:, -1] == columns.stop - 1)
-        )
+        return _touch_sides(self.rows, rows.start, columns.start, rows.stop - 1, columns.stop - 1)
 
     def box(self) -> Box:
         """Return the box that holds all the sets."""
@@ -119,3 +113,13 @@ def _pool(rows: IntArray, groups: IntArray, count: int) -> IntArray:
         for column in range(highest, highest + ndim):
             pooled[group, column] = max(pooled[group, column], rows[row, column])
     return pooled
+
+
+@kernel
+def _touch_sides(rows: IntArray, top: int, left: int, bottom: int, right: int) -> BoolArray:
+    ndim = (rows.shape[1] - _SUMS) // 3
+    touches = np.empty(len(rows), np.bool_)
+    for row in range(len(rows)):
+        starts = rows[row, -ndim - 2] == top or rows[row, -ndim - 1] == left
+        touches[row] = starts or rows[row, -2] == bottom or rows[row, -1] == right
+    return touches

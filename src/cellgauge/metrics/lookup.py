@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cellgauge.core.arrays import BoolArray, Box, IntArray
-from cellgauge.metrics.result import Evaluation, Part
+from cellgauge.metrics.parts import Part
+from cellgauge.metrics.result import Evaluation
 
 MISSED_PIXEL, ADDED_PIXEL, SHARED_PIXEL = 1, 2, 3
 

@@ -1,5 +1,6 @@
 """Which mask objects estimate which reference cell, and how well."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ class Matching:
 
         # The estimate E of a cell T: its closest object, and those lying mostly inside it.
         object_area = objects.area[table.object]
-        is_closest = table.object == np.append(0, self.of_cells.closest)[table.cell]
+        is_closest = table.object == np.concatenate(([0], self.of_cells.closest))[table.cell]
         self.in_estimate = (
             (is_closest | (2 * shared > object_area)) & (table.cell > 0) & (table.object > 0)
         )
@@ -71,9 +72,21 @@ class Matching:
         self.status = _status(self.tet, self.tee, self.is_split, merges[self.of_cells.assigned])
 
         self.cell_on_border = self.cells.touches_sides(table.box)
-        self.object_on_border = self.objects.touches_sides(table.box)
-        self.object_in_complete = 2 * self.objects.complete_area > self.objects.area
-        self.is_added = (self.of_objects.assigned == 0) & self.object_in_complete
+
+    @cached_property
+    def object_on_border(self) -> BoolArray:
+        """Which objects touch the image's sides."""
+        return self.objects.touches_sides(self.table.box)
+
+    @cached_property
+    def object_in_complete(self) -> BoolArray:
+        """Which objects lie mostly where the reference is complete."""
+        return 2 * self.objects.complete_area > self.objects.area
+
+    @cached_property
+    def is_added(self) -> BoolArray:
+        """Which objects lie mostly on background that is known to be empty."""
+        return (self.of_objects.assigned == 0) & self.object_in_complete
 
 
 @kernel
@@ -94,9 +107,18 @@ def _assign(
     return closest[1:], most[1:], assigned[1:]
 
 
+@kernel
 def _status(tet: FloatArray, tee: FloatArray, split: BoolArray, merged: BoolArray) -> IntArray:
-    status = UNDER * (tet < GOOD_FROM) + OVER * (tee < GOOD_FROM)  # Both make DISLOCATED.
-    status[split] = SPLIT
-    status[merged] = MERGED
-    status[tet < MISSED_BELOW] = MISSED
+    status = np.empty(len(tet), np.int64)
+    for cell in range(len(tet)):
+        if tet[cell] < MISSED_BELOW:
+            status[cell] = MISSED
+        elif merged[cell]:
+            status[cell] = MERGED
+        elif split[cell]:
+            status[cell] = SPLIT
+        elif tet[cell] < GOOD_FROM:
+            status[cell] = UNDER if tee[cell] >= GOOD_FROM else DISLOCATED
+        else:
+            status[cell] = GOOD if tee[cell] >= GOOD_FROM else OVER
     return status

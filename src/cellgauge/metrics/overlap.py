@@ -209,9 +209,11 @@ def _index_ids(ids: IntArray) -> tuple[IntArray, IntArray]:
         distinct, index = np.unique(np.append(ids, np.uint64(0)), return_inverse=True)
         return distinct.view(np.int64) if top < 2**63 else distinct, index[:-1]
     # Small ids, the usual case, need no sorting.
-    present = np.zeros(top + 1, bool)
-    present[0] = present[ids.view(np.int64)] = True
-    return present.nonzero()[0], (present.cumsum() - 1)[ids.view(np.int64)]
+    index, signed = np.zeros(top + 1, np.int64), ids.view(np.int64)
+    index[0] = index[signed] = 1
+    distinct = index.nonzero()[0]
+    index[distinct] = np.arange(len(distinct))
+    return distinct, index[signed]
 
 
 @kernel

@@ -1,11 +1,9 @@
 """The result of scoring. Each view of it is derived from the overlap tables when first read."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,46 +11,22 @@ from cellgauge.core.arrays import Array, BoolArray, Box, FloatArray
 from cellgauge.core.progress import steps, unreported
 from cellgauge.core.reference import Origin
 from cellgauge.metrics.agreement import AgreementRegion
-from cellgauge.metrics.binary import label_binary
-from cellgauge.metrics.edges import EEN_CUTOFF
-from cellgauge.metrics.footprints import Footprints
 from cellgauge.metrics.image_measures import image_measures
-from cellgauge.metrics.layout import Layout, planes_to_score
-from cellgauge.metrics.matching import STATUSES, Matching, segmentation_distance
+from cellgauge.metrics.matching import STATUSES, Matching
 from cellgauge.metrics.overlap import OverlapTable
+from cellgauge.metrics.parts import (
+    Columns,
+    Part,
+    Scoring,
+    added_columns,
+    cell_columns,
+    match_frame,
+    stacked,
+)
 from cellgauge.metrics.summary import Distances, Summary, mean, published_scores
-from cellgauge.metrics.units import physical_name
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Columns = dict[str, Array]
-
-_STATUS_NAMES = np.array(STATUSES, object)
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """The settings of an evaluation, and what its reference said of itself."""
-
-    layout: Layout
-    include_border: bool = False
-    judge_splits: bool = False
-    een_cutoff: float = EEN_CUTOFF
-    every_frame: bool = False
-    known_binary: bool = False
-    origins: Mapping[int, Origin] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-
-
-class Part(NamedTuple):
-    """What is scored in one piece: a frame, or one plane of a volume drawn plane by plane."""
-
-    frame: int
-    plane: int | None
-    matching: Matching
-    binary_mask: bool
-    binary_reference: bool
 
 
 class Evaluation:
@@ -82,7 +56,7 @@ class Evaluation:
         self.parts = tuple(
             part
             for frame in (tables if scoring.every_frame else drawn or tables)
-            for part in kept.get(frame) or _match(frame, tables[frame], scoring)
+            for part in kept.get(frame) or match_frame(frame, tables[frame], scoring)
         )
 
     def __repr__(self) -> str:
@@ -114,7 +88,7 @@ class Evaluation:
                 frame = self.scoring.layout.frame(pixels, part.frame)
                 measured.append(image_measures(part.matching, frame))
         result = Evaluation(self._tables, self.scoring, self.region, self.parts)
-        result._measures = _joined(measured)
+        result._measures = stacked(measured)
         return result
 
     @cached_property
@@ -130,7 +104,10 @@ class Evaluation:
     @cached_property
     def columns(self) -> Columns:
         """The columns of ``cells`` as plain arrays, which cost less."""
-        columns = _joined([self._cell_columns(part) for part in self.parts]) | self._measures
+        columns = (
+            stacked([cell_columns(part, self.scoring.layout) for part in self.parts])
+            | self._measures
+        )
         if "een" in columns:
             columns["een_flag"] = columns["een"] > self.scoring.een_cutoff
         if self.region is not None:
@@ -145,7 +122,7 @@ class Evaluation:
     @cached_property
     def added_columns(self) -> Columns:
         """The columns of ``added_objects`` as plain arrays."""
-        return _joined([self._added_columns(part) for part in self.parts])
+        return stacked([added_columns(part, self.scoring.layout) for part in self.parts])
 
     @cached_property
     def status_codes(self) -> Array:
@@ -226,68 +203,6 @@ class Evaluation:
 
     def _gather(self, values: Callable[[Matching], Array]) -> Array:
         return np.concatenate([values(part.matching) for part in self.parts])
-
-    def _cell_columns(self, part: Part) -> Columns:
-        one = part.matching
-        return {
-            **self._frame_column(part, len(one.tet)),
-            "label": one.table.cell_ids[1:],
-            "tet": one.tet,
-            "tee": one.tee,
-            "d_seg": segmentation_distance(one.tet, one.tee),
-            "status": _STATUS_NAMES[one.status],
-            "border": one.cell_on_border,
-            "match_error": 1 - one.iou,
-            "area_bias": one.estimate_area / one.cells.area - 1,
-            "identical": one.iou == 1,
-            "mask_label": one.table.object_ids[one.of_cells.closest],
-            "mask_area": one.estimate_area,
-            **self._place_columns(part, one.cells),
-        }
-
-    def _added_columns(self, part: Part) -> Columns:
-        one = part.matching
-        return {
-            **self._frame_column(part, int(one.is_added.sum())),
-            "mask_label": one.table.object_ids[1:][one.is_added],
-            "border": one.object_on_border[one.is_added],
-            **self._place_columns(part, one.objects[one.is_added]),
-        }
-
-    def _frame_column(self, part: Part, count: int) -> Columns:
-        return {"frame": np.full(count, part.frame)} if "T" in self.scoring.layout.axes else {}
-
-    def _place_columns(self, part: Part, footprints: Footprints) -> Columns:
-        layout, centre = self.scoring.layout, footprints.centre.T
-        columns = {"area": footprints.area}
-        if layout.spacing:
-            sizes = layout.spacing if part.plane is None else layout.spacing[1:]
-            name = physical_name("area" if len(sizes) == 2 else "volume", layout.unit, len(sizes))
-            columns[name] = footprints.area * math.prod(sizes)
-        return columns | dict(zip(("plane", "row", "column")[-len(centre) :], centre, strict=True))
-
-
-def _match(frame: int, table: OverlapTable, scoring: Scoring) -> list[Part]:
-    planes = planes_to_score(table)
-    pieces = [(None, table)] if planes is None else [(z, table.plane(z)) for z in planes]
-    parts = []
-    for plane, piece in pieces:
-        labelled, *binary = label_binary(piece, scoring.known_binary, scoring.judge_splits)
-        parts.append(Part(frame, plane, Matching(labelled), *binary))
-    return parts
-
-
-def _joined(tables: list[Columns]) -> Columns:
-    """Stack tables; a column that one of them lacks is NaN there."""
-    if len(tables) == 1:
-        return tables[0]
-    lengths = [len(next(iter(table.values()))) for table in tables]
-    return {
-        name: np.concatenate(
-            [table.get(name, np.full(n, np.nan)) for table, n in zip(tables, lengths, strict=True)]
-        )
-        for name in dict.fromkeys(name for table in tables for name in table)
-    }
 
 
 def _known_mean(values: FloatArray | None, weights: Array) -> float | None:

@@ -1,6 +1,7 @@
 """Saving figures for papers and slides."""
 
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -11,7 +12,7 @@ from cellgauge.core.errors import InputError
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 #: Text stays editable, and fonts are of the kind that journals accept.
-_EDITABLE_TEXT = {"svg.fonttype": "none", "pdf.fonttype": 42}
+_EDITABLE_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42}
 
 
 def save_figure(figure: Figure, path: PathLike, dpi: int = 300) -> None:

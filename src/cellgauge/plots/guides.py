@@ -1,5 +1,7 @@
 """What lies under the points: axes, d_seg arcs and the names of the regions."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon, Rectangle
@@ -20,7 +22,7 @@ def draw_overlap_guides(axes: Axes, theme: Theme, low: float, words: bool = True
     _frame(axes, theme, (low, 1), (low, 1), *(labels if words else ("TET", "TEE")))
     good, side = STATUS_STYLES["good"], 1 - GOOD_FROM
     axes.add_patch(Rectangle((GOOD_FROM,) * 2, side, side, color=good.colour, alpha=0.13, lw=0))
-    faint = {"color": theme.text, "alpha": 0.6, "fontsize": FONT_SIZE - 1}
+    faint: dict[str, Any] = {"color": theme.text, "alpha": 0.6, "fontsize": FONT_SIZE - 1}
     angles = np.linspace(0, np.pi / 2, 60)
     radii = np.linspace(0, 1 - low, 5)[1:]
     for radius in radii:
@@ -45,7 +47,11 @@ def draw_overlap_guides(axes: Axes, theme: Theme, low: float, words: bool = True
 
 def draw_region(axes: Axes, corners: FloatArray) -> None:
     """Shade the region in which a mask is as good as a second reference."""
-    look = {"edgecolor": REFERENCE_COLOUR, "facecolor": (REFERENCE_COLOUR, 0.15), "linestyle": "--"}
+    look: dict[str, Any] = {
+        "edgecolor": REFERENCE_COLOUR,
+        "facecolor": (REFERENCE_COLOUR, 0.15),
+        "linestyle": "--",
+    }
     axes.add_patch(Polygon(corners, zorder=1, label="as good as the\nsecond reference", **look))
 
 
@@ -53,7 +59,12 @@ def draw_een_guides(axes: Axes, theme: Theme, ends: tuple[float, float], cutoff:
     """Prepare axes for d_seg against EEN, each from 0 to its end."""
     _frame(axes, theme, (0, ends[0]), (0, ends[1]), "EEN: share of the cell at risk", "d_seg")
     axes.axvline(cutoff, color=theme.text, alpha=0.5, linewidth=0.8, linestyle="--")
-    look = {"color": theme.text, "alpha": 0.75, "fontsize": FONT_SIZE, "fontstyle": "italic"}
+    look: dict[str, Any] = {
+        "color": theme.text,
+        "alpha": 0.75,
+        "fontsize": FONT_SIZE,
+        "fontstyle": "italic",
+    }
     axes.text(cutoff, ends[1], " flagged", va="top", clip_on=True, **look)
 
 
@@ -61,11 +72,12 @@ def _frame(
     axes: Axes, theme: Theme, across: tuple[float, float], up: tuple[float, float], *labels: str
 ) -> None:
     axes.set_facecolor(theme.background)
-    for axis, (low, high), label in zip(
-        (axes.xaxis, axes.yaxis), (across, up), labels, strict=True
+    for axis, set_limits, (low, high), label in (
+        (axes.xaxis, axes.set_xlim, across, labels[0]),
+        (axes.yaxis, axes.set_ylim, up, labels[1]),
     ):
         padding = _PADDING * (high - low)
-        axes.set(**{f"{axis.axis_name}lim": (low - padding, high + padding)})
+        set_limits(low - padding, high + padding)
         axis.set_label_text(label, color=theme.text, fontsize=FONT_SIZE)
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.labelpad = 2

@@ -19,7 +19,7 @@ class Choices:
         self, dock: Dock, on_change: Callable[[], object], on_open: Callable[[], object]
     ) -> None:
         self._viewer, self._on_change = dock.viewer, on_change
-        self._users_mask: Labels | None = None
+        self._picked: list[Labels | None] = [None, None]
         self.mask = dock.layer_choice("Mask", labels_layers, "The cells to judge.", nullable=True)
         self.reference = dock.layer_choice(
             "Reference", labels_layers, "The cells that you trust.", nullable=True
@@ -33,27 +33,25 @@ class Choices:
         reference_row = row(self.reference, open_file)
         reference_row.label = "Reference"
         self.form = form(self.mask, reference_row, self.scope)
-        self.mask.changed.connect(self._on_mask)
-        self.reference.changed.connect(self._changed)
+        self.mask.changed.connect(lambda layer: self._on_pick(0, layer))
+        self.reference.changed.connect(lambda layer: self._on_pick(1, layer))
         self.scope.changed.connect(lambda: on_change())
         self.partial.changed.connect(self._set_partial)
 
     def choose_clear_layers(self) -> None:
-        """Fill in what is clear. A newer mask takes over, unless the user picked this one."""
+        """Fill in what the user has not picked, where it is clear; else keep what is in use."""
         present = labels_layers(self._viewer)
-        picked = self._users_mask if self._users_mask in present else None
-        mask, reference = clear_pair(present, picked, self.reference.value)
-        if mask is None and self.mask.value is not reference:
-            mask = self.mask.value
-        with self.mask.changed.blocked(), self.reference.changed.blocked():
-            self.mask.value, self.reference.value = mask, reference
+        picked = (layer if layer in present else None for layer in self._picked)
+        pair = clear_pair(present, *picked)
+        for choice, layer in zip((self.mask, self.reference), pair, strict=True):
+            if layer is not None or choice.value in pair:
+                with choice.changed.blocked():
+                    choice.value = layer
         self._changed()
 
     def use_reference(self, layer: Labels) -> None:
         """Score against a layer that was just opened, whatever its name suggests."""
-        self._users_mask = None if self._users_mask is layer else self._users_mask
-        with self.reference.changed.blocked():
-            self.reference.value = layer
+        self._picked[1] = layer
         self.choose_clear_layers()
 
     def show_completeness(self) -> None:
@@ -91,8 +89,8 @@ class Choices:
             return []
         return [(scope.value, scope) for scope in scopes(self._viewer, mask, reference)]
 
-    def _on_mask(self, layer: Labels | None) -> None:
-        self._users_mask = layer
+    def _on_pick(self, role: int, layer: Labels | None) -> None:
+        self._picked[role] = layer
         self._changed()
 
     def _changed(self) -> None:

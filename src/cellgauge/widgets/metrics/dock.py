@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from magicgui.widgets import CheckBox
@@ -87,24 +88,21 @@ class MetricsDock(Dock):
 
     def save_table(self, path: Path) -> None:
         """Write a row per cell as CSV, with the image's measures if there is an image."""
-        measure = self._measuring.work()
-
-        def write(result: Evaluation) -> None:
-            with suppress(InputError):  # An image that does not fit costs only its own columns.
-                result = measure(result)
-            write_csv(result.cells, path)
-
-        self._save(path, write)
+        self._save(path, lambda result: write_csv(result.cells, path), with_image=True)
 
     def save_figure(self, path: Path) -> None:
         """Write the plot as PNG, SVG or PDF, on white."""
-        view, colour_by = self._plotted()
+        chosen = self.tabs.chosen_plot
 
         def write(result: Evaluation) -> None:
-            guides = {"region": result.region, "een_cutoff": result.scoring.een_cutoff}
-            save_figure(scatter_figure(result.columns, colour_by, view, **guides), path)
+            view, colour_by = _plottable(result, *chosen)
+            cutoff = result.scoring.een_cutoff
+            figure = scatter_figure(
+                result.columns, colour_by, view, region=result.region, een_cutoff=cutoff
+            )
+            save_figure(figure, path)
 
-        self._save(path, write)
+        self._save(path, write, self.tabs.plot_needs_image)
 
     def layers_changed(self) -> None:
         """Choose the layers that the user has not, where the choice is clear."""
@@ -189,8 +187,8 @@ class MetricsDock(Dock):
         else:
             self.headline.say(verdict(evaluation.summary))
             self.notes.say(self._notes(evaluation, scene.mask.name, scene.reference.name))
-            marked = self.selection.row
-            self.panel.show_evaluation(evaluation, *self._plotted(), marked, self._live.was_edited)
+            marked, plot = self.selection.row, _plottable(evaluation, *self.tabs.chosen_plot)
+            self.panel.show_evaluation(evaluation, *plot, marked, self._live.was_edited)
             self.tabs.worst.show_evaluation(evaluation, marked)
 
     def _show_parts(self, is_scored: bool) -> None:
@@ -205,17 +203,9 @@ class MetricsDock(Dock):
             return f"Paint a cell in {reference}, and its point appears here."
         notes = [_TRY_PARTIAL * looks_partial(evaluation), *evaluation.notes]
         notes.append(copying_note(evaluation, mask))
-        if self._plotted() != (self.tabs.view.value, self.tabs.colour_by.value):
+        if _plottable(evaluation, *self.tabs.chosen_plot) != self.tabs.chosen_plot:
             notes.append("These layers lack the measure that you chose to plot.")
         return " ".join(filter(None, notes))
-
-    def _plotted(self) -> tuple[tuple[str, str], str]:
-        """Return the chosen view and colouring, less what the evaluation has no column for."""
-        columns = {} if self.evaluation is None else self.evaluation.columns
-        view, colour_by = self.tabs.view.value, self.tabs.colour_by.value
-        return view if view[
-            0
-        ] in columns else TET_TEE, colour_by if colour_by in columns else "status"
 
     def _show_slower_views(self) -> None:
         self.selection.refresh_outline()
@@ -225,11 +215,21 @@ class MetricsDock(Dock):
             self.overlays.remove(Labels)
         self._measuring.update()
 
-    def _save(self, path: Path, write: Callable[[Evaluation], object]) -> None:
-        if (evaluation := self.evaluation) is not None:
-            say = self.file_runner.message.say
+    def _save(self, path: Path, write: Callable[[Evaluation], object], with_image: bool) -> None:
+        evaluation, measure, say = (
+            self.evaluation,
+            self._measuring.work(),
+            self.file_runner.message.say,
+        )
+
+        def work(result: Evaluation) -> None:
+            with suppress(InputError):  # An image that does not fit costs only its own columns.
+                result = measure(result) if with_image else result
+            write(result)
+
+        if evaluation is not None:
             self.file_runner.submit(
-                lambda: write(evaluation), lambda _: say(f"Saved {path.name}."), "Saving…"
+                partial(work, evaluation), lambda _: say(f"Saved {path.name}."), "Saving…"
             )
 
     def _ask_reference(self) -> None:
@@ -243,3 +243,11 @@ class MetricsDock(Dock):
     def _ask_figure(self) -> None:
         if path := self.ask_save("Save the figure", "scatter.png", _FIGURE_FILES):
             self.save_figure(path)
+
+
+def _plottable(
+    result: Evaluation, view: tuple[str, str], colour_by: str
+) -> tuple[tuple[str, str], str]:
+    """Fall back from a view or colouring that the evaluation has no column for."""
+    columns = result.columns
+    return view if view[0] in columns else TET_TEE, colour_by if colour_by in columns else "status"

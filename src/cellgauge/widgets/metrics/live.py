@@ -127,12 +127,13 @@ class LiveEvaluation:
             self._submit(rescore, scene, was_edited=True)
 
     def _next_slab(self, scene: Scene) -> Box:
-        sides = [slice(0, size) for size in scene.shape]
+        sides, axis = [slice(0, size) for size in scene.shape], 0
         if scene.frame is not None:
-            sides[scene.axes.index("T")] = slice(scene.frame, scene.frame + 1)
-        height, turns = scene.shape[-2], math.ceil(_pixels(sides) / _PER_POLL)
+            time = scene.axes.index("T")
+            sides[time], axis = slice(scene.frame, scene.frame + 1), int(time == 0)
+        size, turns = scene.shape[axis], math.ceil(_pixels(sides) / _PER_POLL)
         turn = next(self._polls) % turns
-        sides[-2] = slice(height * turn // turns, height * (turn + 1) // turns)
+        sides[axis] = slice(size * turn // turns, size * (turn + 1) // turns)
         return tuple(sides)
 
     def _score(self, scene: Scene, request: Request) -> None:

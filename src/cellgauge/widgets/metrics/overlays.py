@@ -19,7 +19,8 @@ from cellgauge.metrics.lookup import (
     error_pixels,
     pixels_of,
 )
-from cellgauge.metrics.result import Evaluation, Part
+from cellgauge.metrics.parts import Part
+from cellgauge.metrics.result import Evaluation
 from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR
 from cellgauge.widgets.common.layers import OVERLAY_KEY, full_data, placement
 from cellgauge.widgets.metrics.scene import Scene

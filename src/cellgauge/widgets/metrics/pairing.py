@@ -1,6 +1,7 @@
 """Telling which Labels layer is the mask and which the reference."""
 
 import re
+from enum import IntEnum
 
 from napari.layers import Labels
 
@@ -9,9 +10,20 @@ from cellgauge.widgets.common.layers import RECIPE_KEY, REFERENCE_KEY
 _REFERENCE_WORDS = re.compile(
     r"reference|truth|manual|annot|drawn|roiset|(?<![a-z])(gt|ref)(?![a-z])"
 )
-_MASK_WORDS = re.compile(r"mask|pred|seg|result|split|cellpose|stardist|otsu|auto")
+_TOOL_WORDS = re.compile(r"pred|result|split|cellpose|cp_mask|stardist|otsu|auto")
+#: These suggest a mask, but references are often saved under such names too.
+_MASK_WORDS = re.compile(r"mask|seg")
 #: What napari calls a new, empty layer, which users make in order to draw.
 _NEW_LAYER = re.compile(r"(.* - )?Labels( \[\d+\])?")
+
+
+class _Leaning(IntEnum):
+    RESULT = -2
+    MASK = -1
+    UNKNOWN = 0
+    NEW = 1
+    NAMED_REFERENCE = 2
+    DRAWN_REFERENCE = 3
 
 
 def clear_pair(
@@ -25,25 +37,26 @@ def clear_pair(
     if reference is None and free:
         most = max(free.values())
         leaders = [layer for layer, leaning in free.items() if leaning == most]
-        if len(leaders) == 1 and (most > 0 or (mask is None and len(free) > 1 and most == 0)):
+        if len(leaders) == 1 and most > _Leaning.UNKNOWN:
             del free[reference := leaders[0]]
     if mask is None and free:
         least = min(free.values())
-        if least < 0 or (len(free) == 1 and least <= 1):
+        if least < _Leaning.UNKNOWN or (len(free) == 1 and least <= _Leaning.NEW):
             del free[mask := min(free, key=free.__getitem__)]
-    if reference is None and mask is not None and len(free) == 1:
-        reference = next((layer for layer in free if RECIPE_KEY not in layer.metadata), None)
-        reference = reference if reference is None or free[reference] >= 0 else None
+    if reference is None and mask is not None:
+        others = [layer for layer in free if free[layer] > min(_leaning(mask), _Leaning.MASK)]
+        reference = others[0] if len(others) == 1 else None
     return mask, reference
 
 
-def _leaning(layer: Labels) -> int:
-    """Rate a layer from surely a mask (negative) to surely a reference (positive)."""
+def _leaning(layer: Labels) -> _Leaning:
     facts, name = layer.metadata.get(REFERENCE_KEY, {}), layer.name.lower()
     if facts.get("origins") or facts.get("complete", True) is not True:
-        return 3
+        return _Leaning.DRAWN_REFERENCE
     if _REFERENCE_WORDS.search(name):
-        return 2
-    if RECIPE_KEY in layer.metadata or _MASK_WORDS.search(name):
-        return -1
-    return 1 if _NEW_LAYER.fullmatch(layer.name) else 0
+        return _Leaning.NAMED_REFERENCE
+    if RECIPE_KEY in layer.metadata or _TOOL_WORDS.search(name):
+        return _Leaning.RESULT
+    if _MASK_WORDS.search(name):
+        return _Leaning.MASK
+    return _Leaning.NEW if _NEW_LAYER.fullmatch(layer.name) else _Leaning.UNKNOWN

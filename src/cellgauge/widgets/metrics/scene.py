@@ -111,7 +111,7 @@ class Scene:
         if not isinstance(complete, bool):
             complete = tuple(filter(None, (_cut_box(box, index) for box in complete)))
         sized = whole if whole.spacing else image_of(self.mask)
-        facts = {"axes": self.axes, "spacing": sized.spacing, "unit": sized.unit}
+        facts: dict[str, Any] = {"axes": self.axes, "spacing": sized.spacing, "unit": sized.unit}
         return replace(whole, data=self.array(self.reference), complete=complete, **facts)
 
     def box_of(self, layer: Labels, box: Box) -> Box | None:
@@ -135,7 +135,9 @@ class Scene:
         """Turn (n, 2 or 3) points of a frame into data coordinates of the anchor."""
         by_axis = dict(zip("ZYX"[-points.shape[1] :], points.T, strict=True), T=frame)
         scored = iter(by_axis[axis] for axis in self.axes)
-        columns = [next(scored) if at == _ALL else at for at in self.indexes[self.anchor]]
+        columns: list[Any] = [
+            next(scored) if at == _ALL else at for at in self.indexes[self.anchor]
+        ]
         return np.column_stack(np.broadcast_arrays(*columns)).astype(float)
 
     def from_world(self, position: Any) -> tuple[int, tuple[int, ...]]:

@@ -73,6 +73,11 @@ class Tabs(QTabWidget):
         self.setFixedHeight(_HEIGHT)
 
     @property
+    def chosen_plot(self) -> tuple[tuple[str, str], str]:
+        """The columns on the axes, and the one that colours the points."""
+        return self.view.value, self.colour_by.value
+
+    @property
     def plot_needs_image(self) -> bool:
         """Whether the chosen plot shows a measure of the image."""
         return bool(_FROM_THE_IMAGE & {*self.view.value, self.colour_by.value})
