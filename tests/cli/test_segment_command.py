@@ -148,6 +148,21 @@ def test_inputs_references_and_other_plates_are_never_replaced(run_command, tmp_
         assert contents(target) == before
 
 
+@pytest.mark.parametrize("name", ["recipe.json", "summary.csv"])
+def test_the_users_own_recipe_or_table_is_never_replaced(segment, out, name):
+    cg.Recipe.create("otsu", min_area=77).save(out / name)
+    before = contents(out)
+    assert f"would replace {out / name}" in segment().err
+    assert contents(out) == before
+
+
+def test_a_run_may_read_its_recipe_from_its_output(segment, run_command, images, out):
+    segment()
+    again = "segment", images, "-o", out, "--recipe", out / "recipe.json"
+    assert "3 kept" in run_command(*again).out
+    assert "would replace" in run_command(*again, "--set", "min_area=5").err
+
+
 def test_an_output_inside_the_input_is_not_segmented_next_time(run_command, images):
     for _ in range(2):
         assert "in 3 images" in run_command("segment", images, "-o", images / "out", *QUICK).out
@@ -204,7 +219,7 @@ def test_a_killed_run_leaves_whole_files_and_resumes(segment, run_command, many_
     assert len(done.items() & changed_at(out).items()) >= len(done) - 1
     run_command("segment", many_images, "-o", out.with_name("unbroken"), *QUICK)
     assert contents(out) == contents(out.with_name("unbroken"))
-    assert len(list((out / ".cellgauge").iterdir())) == 60
+    assert not list(out.rglob("*.draft"))
 
 
 def test_a_cluster_gives_identical_files_though_a_worker_is_killed(run_command, many_images, out):

@@ -71,6 +71,8 @@ def test_a_file_pairs_with_any_file_or_with_its_namesake(tmp_path):
 
 
 def test_plates_that_repeat_names_keep_their_folders(tmp_path):
-    make(tmp_path, "p1/a.tif", "p2/a.tif")
-    found = find_images([tmp_path / "p1", tmp_path / "p2", tmp_path / "p1/a.tif"])
+    make(tmp_path, "p1/a.tif", "p2/a.tif", "Thumbs.db")
+    found = find_images(
+        [tmp_path / "p1", tmp_path / "p2", tmp_path / "p1/a.tif", tmp_path / "Thumbs.db"]
+    )
     assert [file.name for file in found] == ["p1/a.tif", "p2/a.tif"]

@@ -34,10 +34,11 @@ def segment(
       cellgauge segment plate -o masks --recipe recipe.json --channel DAPI
       cellgauge segment a.tif b.tif -o masks --method kmeans --set k=4
     """  # noqa: D406, D407
-    from cellgauge.study.experiment import holds_recipe, segment_files
+    from cellgauge.study.experiment import segment_files
+    from cellgauge.study.experiment_provenance import RECIPE, holds_recipe
 
     recipe = common.recipe_from_options(method, split, settings, recipe_file)
-    saved = (output / "recipe.json").resolve()
+    saved = (output / RECIPE).resolve()
     if recipe_file and recipe_file.resolve() == saved and not holds_recipe(saved, recipe):
         raise InputError(f"The changed recipe would replace {recipe_file}; choose another folder.")
     with common.progress_bar("Segmenting") as progress:

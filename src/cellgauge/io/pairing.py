@@ -22,7 +22,11 @@ _SUFFIXES = {
     "labels": (".tif", ".tiff", ".png", ".zip", ".roi", ".geojson"),
 }
 _LABEL_ENDING = re.compile(r"[_\-. ](cp_masks|masks?|labels?|roiset|rois)$")
-_OWN_PICTURES = re.compile(r"(contact_sheet(_\d+)?|scatter(_een)?)\.png")
+_STRAY = re.compile(
+    r"(\.|~\$).*|.*\.(txt|md|csv|xlsx?|docx?|pdf|xml|json|log|ini|db)"
+    r"|(contact_sheet(_\d+)?|scatter(_een)?)\.png",
+    re.IGNORECASE,
+)
 _CHOOSE = "choose with a pattern."
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "@eaDir")
 
@@ -84,9 +88,12 @@ def find_files(source: PathLike, kind: Kind = "images", pattern: str | None = No
 
 def find_images(sources: Iterable[PathLike], pattern: str | None = None) -> list[Found]:
     """List the images of several files and folders, each once and under a name of its own."""
+    given = [Path(source) for source in sources]
+    # A shell's * brings the notes in a folder along with its images.
+    wanted = [path for path in given if not (path.is_file() and _STRAY.fullmatch(path.name))]
     by_path = {
         file.path.absolute(): file
-        for source in sources
+        for source in wanted or given
         for file in find_files(source, "images", pattern)
     }
     if len({_folded(file.name) for file in by_path.values()}) == len(by_path):
@@ -177,8 +184,7 @@ def _walk(root: Path, kind: Kind) -> Iterator[Path]:
         visited.add(folder.resolve())
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SYSTEM_FOLDERS)
         for name in names:
-            is_stray = name.startswith((".", "~$")) or _OWN_PICTURES.fullmatch(name)
-            if name.lower().endswith(_SUFFIXES[kind]) and not is_stray:
+            if name.lower().endswith(_SUFFIXES[kind]) and not _STRAY.fullmatch(name):
                 yield folder / name
 
 

@@ -16,7 +16,7 @@ from cellgauge.metrics.units import physical_name
 Columns = dict[str, Array]
 
 #: Rows are taken this many pixels at a time, so that a slide is never copied whole.
-_BAND_PIXELS = 2**24
+_BAND_PIXELS = 2**21
 _TOP, _BOTTOM, _LEFT, _RIGHT = range(4)
 _COUNT, _TOTAL, _BRIGHTEST = range(3)
 

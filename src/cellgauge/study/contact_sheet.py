@@ -1,6 +1,7 @@
 """Pages of small pictures with their outlines, for a quick look at a whole run."""
 
 import math
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,8 @@ class ContactSheet:
 
     def add(self, name: str, cells: int, picture: Array) -> None:
         """Add an image's :func:`thumbnail`."""
-        self._waiting.append((name, f"{cells:,} cell{'s' * (cells != 1)}", picture))
+        printable = "".join(letter if letter.isprintable() else "?" for letter in name)
+        self._waiting.append((printable, f"{cells:,} cell{'s' * (cells != 1)}", picture))
         if len(self._waiting) == _PER_PAGE:
             self._write_page()
 
@@ -67,7 +69,7 @@ class ContactSheet:
         height = max(len(picture) for *_, picture in self._waiting) + _CAPTION + _GAP
         columns, rows = min(len(self._waiting), _COLUMNS), math.ceil(len(self._waiting) / _COLUMNS)
         page = Image.new("L", (columns * width + _GAP, rows * height + _GAP), _PAPER)
-        pen, font = ImageDraw.Draw(page), ImageFont.load_default(12)
+        pen, font = ImageDraw.Draw(page), _font()
         for index, (name, count, picture) in enumerate(self._waiting):
             left, top = _GAP + index % _COLUMNS * width, _GAP + index // _COLUMNS * height
             page.paste(Image.fromarray(picture), (left, top + _CAPTION))
@@ -80,3 +82,9 @@ class ContactSheet:
         with atomic_path(self._next_path()) as draft:
             page.save(draft, "PNG", compress_level=1)
         self._waiting.clear()
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """Borrow matplotlib's font, without its slow import; Pillow's own has no accents."""
+    package = Path(str(getattr(find_spec("matplotlib"), "origin", ""))).parent
+    return ImageFont.truetype(package / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf", 11)

@@ -1,18 +1,14 @@
 """Running a recipe over the files of an experiment."""
 
-import json
 import os
-import platform
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
-from cellgauge import __version__
-from cellgauge.core.atomic import PathLike, atomic_path
+from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
@@ -22,9 +18,14 @@ from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, fitting_at_once, run_jobs
 from cellgauge.study.contact_sheet import ContactSheet
 from cellgauge.study.experiment_job import SegmentJob, Task
+from cellgauge.study.experiment_provenance import (
+    MEASUREMENTS,
+    SUMMARY,
+    check_reports_are_ours,
+    save_provenance,
+)
 from cellgauge.study.experiment_records import Record, load_record, record_path, stamp
 
-_LIBRARIES = ("numpy", "scipy", "numba", "scikit-image", "tifffile")
 _SUMMARY_COLUMNS = ("image", "mask", "cells", "diameter", "corrected", "error")
 
 
@@ -98,6 +99,7 @@ def segment_files(
     folder = Path(output).resolve()
     tasks = _plan(sources, folder, pattern)
     job = SegmentJob(recipe, folder, channel, axes, spacing)
+    check_reports_are_ours(job)
     results = run_jobs(
         job,
         tasks,
@@ -124,10 +126,10 @@ def segment_files(
         if counts:
             for record in _earlier_records(job, tasks):
                 _report(record, cells, images, sheet)
-            cells.save(folder / "measurements.csv")
-            images.save(folder / "summary.csv")
+            cells.save(folder / MEASUREMENTS)
+            images.save(folder / SUMMARY)
             sheet.finish()
-            _save_provenance(job)
+            save_provenance(job)
     _remove_drafts(folder, before=started)
     return Run(Path(output), counts["segmented"], counts["kept"], counts["cells"], tuple(failures))
 
@@ -153,9 +155,9 @@ def _plan(sources: Sequence[PathLike], output: Path, pattern: str | None) -> lis
 def _mask_names(images: Sequence[Found]) -> list[str]:
     """Give ``<stem>.tif``, or ``<name>.tif`` where ``a.png`` and ``a.tif`` would share that."""
     plain = [str(PurePosixPath(image.name).with_suffix(".tif")) for image in images]
-    uses = Counter(plain)
+    uses = Counter(mask.casefold() for mask in plain)
     return [
-        mask if uses[mask] == 1 or mask == image.name else f"{image.name}.tif"
+        mask if uses[mask.casefold()] == 1 or mask == image.name else f"{image.name}.tif"
         for image, mask in zip(images, plain, strict=True)
     ]
 
@@ -179,29 +181,6 @@ def _earlier_records(job: SegmentJob, tasks: Sequence[Task]) -> Iterator[Record]
             stamp(job.output / record.mask),
         ):
             yield record
-
-
-def _save_provenance(job: SegmentJob) -> None:
-    versions = {"cellgauge": __version__, "python": platform.python_version()}
-    versions |= {library: version(library) for library in _LIBRARIES}
-    document = {"format": "cellgauge run", "version": 1, **job.geometry, "versions": versions}
-    with atomic_path(job.output / "versions.json") as draft:
-        draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-    path = job.output / "recipe.json"
-    if not holds_recipe(path, job.recipe):
-        job.recipe.save(path)
-
-
-def holds_recipe(path: Path, recipe: Recipe) -> bool:
-    """Tell whether a file already gives this recipe; it may be the very file that a run read."""
-    with suppress(InputError):
-        saved = Recipe.load(path)
-        return (saved.method, saved.split, saved.settings) == (
-            recipe.method,
-            recipe.split,
-            recipe.settings,
-        )
-    return False
 
 
 def _remove_drafts(output: Path, before: float) -> None:
