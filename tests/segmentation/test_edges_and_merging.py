@@ -5,8 +5,9 @@ from scipy import ndimage as ndi
 
 import cellgauge as cg
 from cellgauge.segmentation.edges import find_ridges, hysteresis
-from cellgauge.segmentation.shape_model import hull_features, measure_regions
-from tests.fields import NINE, discs, photograph
+from cellgauge.segmentation.merging import FragmentGraph
+from cellgauge.segmentation.shape_model import ShapeModel, hull_features, measure_regions
+from tests.fields import NINE, discs, photograph, same_partition
 
 
 def test_edges_lie_within_a_pixel_of_scikit_image_s():
@@ -42,14 +43,20 @@ def test_hull_features_equal_scikit_image_s():
         assert ours == pytest.approx(shape + size, rel=0.03)
 
 
-def test_merging_mends_shattered_nuclei_and_keeps_a_touching_pair_apart():
-    cells = np.pad(NINE, ((0, 50), (0, 0))) + discs((200, 160), [(175, 69), (175, 90)], 12)
-    grain = ndi.gaussian_filter(np.random.default_rng(0).normal(size=cells.shape), 1.2)
-    image = photograph(cells) * (1 + 0.9 * grain * (cells > 0))
-    assert cg.segment(image, "merging", "none", diameter=24, merge_score=0.01).max() == 10
-    labels = cg.segment(image, "merging", "none", diameter=24)
-    assert labels.max() == 11
-    assert labels[175, 69] != labels[175, 90]
+def test_merging_joins_the_quarters_of_each_of_two_touching_nuclei():
+    pair = discs((40, 70), [(20, 23), (20, 46)], 12)
+    rows, columns = np.indices(pair.shape)
+    quarter = 2 * (rows > 20) + (columns > np.where(pair == 1, 23, 46))
+    fragments = np.where(pair > 0, 4 * pair - quarter, 0).astype(np.int32)
+    model = ShapeModel.fit(hull_features(*measure_regions(NINE.astype(np.int32), 24)))
+    merged = FragmentGraph(fragments, np.ones(pair.shape), model, 24).merge(3)[fragments]
+    assert same_partition(merged, pair)
+
+
+def test_merging_keeps_a_touching_pair_apart_unless_any_score_will_do():
+    cells = np.pad(NINE, ((0, 50), (0, 0))) + discs((200, 160), [(175, 68), (175, 91)], 12)
+    assert cg.segment(photograph(cells), "merging", "none").max() == 11
+    assert cg.segment(photograph(cells), "merging", "none", merge_score=0.01).max() == 10
 
 
 def test_watershed_gives_each_peak_a_cell():

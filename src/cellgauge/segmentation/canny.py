@@ -26,14 +26,20 @@ from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 _HYSTERESIS = 2.5
 #: Weak and strong edges are steeper than this many standard deviations of the noise's gradient.
 _WEAK_MARGIN, _STRONG_MARGIN = 3.5, 6
+#: The quantile of the ridges that stands for a cell's edge, below those of a few glaring objects.
+_STEEP = 0.8
+#: Where noise makes most ridges, that quantile is raised to this share of the steepest.
+_LEAST_STEEP = 0.08
 #: The high threshold is at most this share of the steep edges, so that dim cells keep theirs.
-_HIGHEST = 0.25
+_HIGHEST = 0.3
+#: Measured noise is at most this share of the steepest slope.
+_MOST_NOISE = 0.06
 #: Any smaller gradient is rounding.
 _ROUNDING = 1e-5
 #: The margin of a pixel that is near no edge: less than any difference of intensities.
 _FAR = -2.0
 #: A smaller pocket between edges, in squared diameters, is a cell's texture.
-_LEAST_BACKGROUND = 0.1
+_LEAST_BACKGROUND = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,11 @@ class CannySettings(Settings):
     """Settings of Canny's method."""
 
     blur: float = setting(
-        0.045,
+        0.035,
         "Smooths the image first (σ). More ignores texture and noise.",
         limits=(0.005, 0.5),
         unit="diameters",
-        tune=(0.03, 0.045, 0.08, 0.12),
+        tune=(0.025, 0.035, 0.07, 0.12),
     )
     strength: float = setting(
         1.0,
@@ -54,11 +60,11 @@ class CannySettings(Settings):
         tune=(0.35, 0.6, 1.0, 1.5),
     )
     gap: float = setting(
-        0.16,
+        0.22,
         "The widest break in an outline that is bridged.",
         limits=(0, 1),
         unit="diameters",
-        tune=(0.1, 0.16, 0.3),
+        tune=(0.12, 0.22, 0.35),
         rare=True,
     )
 
@@ -82,20 +88,21 @@ def canny(plane: Plane, settings: CannySettings, shared: Shared) -> BoolArray:
 def _gradient_noise(smooth: FloatArray, pixel_noise: float, sigma: float) -> float:
     """Return the standard deviation of the noise's slope along one axis.
 
-    Noise that is not white is steeper than theory says, which the flattest slopes show.
+    Noise that is not white is steeper than theory says, which the median slope shows.
     """
     white = pixel_noise / (np.sqrt(8 * np.pi) * sigma**2)
     lines = smooth[:: 1 + smooth.size // 20_000]
     slopes = np.abs(lines[:, 2:] - lines[:, :-2]) / 2
-    measured = np.quantile(slopes, 0.2) / 0.253 if slopes.size else 0.0
-    return float(np.clip(measured, white, 3 * white))
+    median, steepest = np.quantile(slopes, [0.5, 0.999]) if slopes.size else (0.0, 0.0)
+    # In a crowded field the median slope belongs to cells, so it cannot count for much.
+    return float(max(white, min(median / 0.674, _MOST_NOISE * steepest)))
 
 
 def _high_threshold(slopes: FloatArray) -> float:
     """Part the steep ridges from the faint by Otsu's rule, unless all are steep."""
     if not len(slopes):
         return 1.0
-    steep = float(np.quantile(slopes, 0.95))
+    steep = float(max(np.quantile(slopes, _STEEP), _LEAST_STEEP * slopes.max()))
     roots = np.sqrt(np.minimum(slopes / steep, 1))
     return steep * min(upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, _HIGHEST)
 

@@ -11,10 +11,14 @@ from cellgauge.core.progress import checkpoint
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.smoothing import gaussian
 from cellgauge.segmentation.grid import Grid
-from cellgauge.segmentation.level_set import Force, LevelSetSettings, has_settled, mirror_border
+from cellgauge.segmentation.level_set import (
+    Force,
+    LevelSetSettings,
+    f32,
+    has_settled,
+    mirror_border,
+)
 from cellgauge.segmentation.sharing import Shared
-
-f32 = np.float32
 
 _SWEEPS_PER_ROUND = 4
 
@@ -24,7 +28,7 @@ class Relaxation:
 
     def __init__(self, inside: BoolArray) -> None:
         self._padded = np.pad(inside, 1, mode="edge").astype(f32)
-        self._bregman = np.zeros((2, *inside.shape), f32)
+        self._bregman = np.zeros(inside.shape, f32), np.zeros(inside.shape, f32)
         self._source = np.empty(inside.shape, f32)
 
     @property

@@ -19,12 +19,10 @@ from cellgauge.imaging.outlines import move_outlines
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
 from cellgauge.segmentation.grid import Grid
-from cellgauge.segmentation.level_set import DISTANCE_WEIGHT, LevelSet, divergence, laplacian
+from cellgauge.segmentation.level_set import DISTANCE_WEIGHT, LevelSet, divergence, f32, laplacian
 from cellgauge.segmentation.method import Method
 from cellgauge.segmentation.sharing import Shared, with_shared_statistics
 from cellgauge.segmentation.start import find_start
-
-f32 = np.float32
 
 _LENGTH_WEIGHT = 5.0
 _EPSILON = 1.5
@@ -80,7 +78,7 @@ def drlse(plane: Plane, settings: DrlseSettings, shared: Shared) -> BoolArray:
 def edge_indicator(smooth: FloatArray) -> FloatArray:
     """Return g = 1/(1 + |∇I|²), with a border of one pixel."""
     down, right = np.gradient(np.pad(smooth, 1, mode="edge"))
-    return 1 / (1 + down**2 + right**2)
+    return np.reciprocal(1 + down**2 + right**2)
 
 
 @vector_kernel

@@ -45,7 +45,8 @@ def hysteresis(ridges: Ridges, shape: tuple[int, ...], low: float, high: float) 
     unreached[places[weak]] = True
     strong = places[weak & (ridges.slopes >= high)]
     _follow(unreached, stride, np.resize(strong, len(places)), len(strong))
-    return Ridges(*(each[weak & ~unreached[places]] for each in ridges))
+    kept = weak & ~unreached[places]
+    return Ridges._make(each[kept] for each in ridges)
 
 
 @vector_kernel

@@ -10,6 +10,7 @@ the contour by most of a pixel and yet stay stable. Arrays carry a mirrored bord
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.segmentation.grid import Grid
 from cellgauge.segmentation.sharing import Shared
 
-f32 = np.float32
+#: Keeps a kernel's constants single, since one double halves the width of its vectors.
+f32: Any = np.float32
 
 #: ``force(inside)`` is the cost of background less the cost of cell, at each pixel.
 Force = Callable[[BoolArray], FloatArray]
@@ -93,7 +95,7 @@ def evolve(
 
 def has_settled(before: BoolArray, after: BoolArray) -> bool:
     """Tell whether the contour hardly moved; a disc's area changes by 4·shift/diameter."""
-    return np.count_nonzero(before != after) <= 4 * _SETTLED * np.count_nonzero(before)
+    return bool(np.count_nonzero(before != after) <= 4 * _SETTLED * np.count_nonzero(before))
 
 
 @vector_kernel

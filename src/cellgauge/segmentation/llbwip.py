@@ -71,7 +71,7 @@ def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
     start = find_start(grid, shared)
     flat = (grid.pixels - start.background) / start.contrast
     values, squares = patch_moments(
-        np.maximum(flat, 0) + np.float32(_PEDESTAL), settings.patch, 255 * start.contrast
+        np.maximum(flat, 0) + np.float32(_PEDESTAL), settings.patch, 255 * float(start.contrast)
     )
     model = LocalGaussians(
         Window(values, squares, settings.window * grid.diameter), settings.spread, shared

@@ -31,10 +31,10 @@ class MergingSettings(Settings):
     """Settings of model-based merging."""
 
     merge_score: float = setting(
-        1.2,
+        3.0,
         "Neighbours join while their score is above this. More leaves more pieces.",
         limits=(0.01, 100),
-        tune=(0.3, 0.6, 1.2, 2.5, 5.0),
+        tune=(1.2, 3.0, 10.0, 30.0),
     )
     blur: float = setting(
         0.04,
@@ -55,7 +55,7 @@ def merging(plane: Plane, settings: MergingSettings, shared: Shared) -> IntArray
     fragments = _fragments(inside, gradient / shared(gradient.max()), grid.diameter)
     checkpoint(0.5)
     model = shared(ShapeModel.fit(_isolated_objects(inside, grid.diameter)))
-    regions = _Regions(fragments, gradient, model, grid.diameter)
+    regions = FragmentGraph(fragments, gradient, model, grid.diameter)
     return above_mean(grid, regions.merge(settings.merge_score)[fragments], smooth, mean)
 
 
@@ -73,7 +73,7 @@ def _isolated_objects(inside: BoolArray, diameter: float) -> FloatArray:
     return np.delete(hull_features(*measure_regions(objects, diameter)), cut[cut > 0] - 1, axis=0)
 
 
-class _Regions:
+class FragmentGraph:
     """The fragments' adjacency graph, by index from 0, with what scoring a pair needs."""
 
     def __init__(

@@ -38,7 +38,7 @@ class Neighbourhoods:
         return fit_gaussians(moments)
 
     def _force(self, coefficients: FloatArray, means: FloatArray) -> FloatArray:
-        coefficients[:, means[0] <= means[1]] = [[_BARRED], [0], [0]]
+        coefficients[:, means[0] <= means[1]] = [[_BARRED], [0.0], [0.0]]
         force = np.full(self.zones.shape, _BARRED, np.float32)
         _evaluate_zones(self.zones, self._values, coefficients, means[1], force)
         return force

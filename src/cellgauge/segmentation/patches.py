@@ -4,8 +4,7 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import vector_kernel
-
-f32 = np.float32
+from cellgauge.segmentation.level_set import f32
 
 
 def patch_moments(values: FloatArray, side: int, grey_levels: float) -> FloatArray:
