@@ -1,0 +1,77 @@
+"""A cell's edge from one click inside it, judged from the image around the click alone."""
+
+import numpy as np
+
+from cellgauge.core.arrays import Array, FloatArray
+from cellgauge.core.errors import InputError
+from cellgauge.editing.edit import Edit, Point, add_cell, box_around, check_inside, enclosed
+from cellgauge.editing.judging import measure, merit
+from cellgauge.editing.proposals import Scene, propose, settle
+from cellgauge.editing.rings import fit_ellipses, normals, resample
+from cellgauge.editing.window import Window, read_window
+from cellgauge.imaging.smoothing import gaussian
+
+#: Pixels across a cell, at the least, while searching for its edge and while placing it.
+_SEARCH_PIXELS, _FINE_PIXELS = 24, 64
+_POINTS = 96
+
+
+def outline(image: Array, labels: Array, point: Point, diameter: float, new_id: int) -> Edit:
+    """Return the edit that adds the cell under a click.
+
+    Parameters
+    ----------
+    image, labels
+        Planes of one shape, which may be lazy; only the part near the click is read.
+    point
+        The (row, column) of any pixel of the cell.
+    diameter
+        The typical cell's diameter in pixels, roughly.
+    new_id
+        The id to give the cell, which never enters those already drawn.
+    """
+    return add_outlined(labels, find_edge(image, labels, point, diameter), new_id)
+
+
+def add_outlined(labels: Array, edge: FloatArray, new_id: int, slack: float = 0.0) -> Edit:
+    """Return the edit that fills an edge, moved outwards by ``slack`` pixels."""
+    radius = fit_ellipses(edge[None]).diameter[0] / 2
+    region = enclosed(edge + max(slack, -0.7 * radius) * normals(edge), labels.shape)
+    if not region.mask.any():
+        raise InputError("There is no edge around this point; try Trace.")
+    return add_cell(labels, region, new_id)
+
+
+def find_edge(image: Array, labels: Array, point: Point, diameter: float) -> FloatArray:
+    """Return the edge of the cell under a click, as a closed line of (row, column) points."""
+    check_inside(point, labels.shape)
+    if labels[point]:
+        raise InputError("A cell is already drawn here.")
+    window, scene = look_around(image, labels, point, diameter)
+    if np.ptp(scene.pixels) == 0:
+        raise InputError("The image is blank around this point.")
+    rings = propose(scene)
+    return _sharpen(image, labels, window.to_image(rings[merit(measure(scene, rings)).argmax()]))
+
+
+def look_around(image: Array, labels: Array, point: Point, diameter: float) -> tuple[Window, Scene]:
+    """Read the surroundings of a click, in which the cells already drawn are background."""
+    box = box_around(point, 2 * diameter, image.shape)
+    window = read_window(image, box, max(1, int(diameter / _SEARCH_PIXELS)), labels)
+    diameter /= window.step
+    pixels = gaussian(window.pixels, max(0.025 * diameter, 0.6))
+    click = np.minimum(window.to_window(np.array(point)), np.subtract(pixels.shape, 1))
+    background = np.percentile(pixels[box_around(click, diameter, pixels.shape)], 10)
+    return window, Scene(pixels, click, diameter, float(background))
+
+
+def _sharpen(image: Array, labels: Array, ring: FloatArray) -> FloatArray:
+    """Settle a ring that was found on coarse pixels onto finer ones."""
+    diameter = fit_ellipses(ring[None]).diameter[0]
+    ring = resample(ring, _POINTS)
+    if diameter < 2 * _SEARCH_PIXELS:
+        return ring
+    box = box_around(ring, 0.2 * diameter, image.shape)
+    window = read_window(image, box, max(1, int(diameter / _FINE_PIXELS)), labels)
+    pixels = gaussian(window.pixels, 0.018 * diameter / window.step)
+    return window.to_image(settle(pixels, window.to_window(ring)[None])[0])

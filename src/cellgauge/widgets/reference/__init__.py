@@ -1,0 +1,1 @@
+"""The Reference dock: drawing, correcting and saving a reference."""

@@ -1,0 +1,148 @@
+"""The part of the dock that says where the reference is complete, and how sure the score is."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from magicgui.widgets import CheckBox
+
+from cellgauge.core.arrays import Box
+from cellgauge.core.errors import InputError
+from cellgauge.editing.edit import Point
+from cellgauge.editing.patches import PatchScore, holds, next_patch, score_patches
+from cellgauge.widgets.common.layers import full_data, update_reference
+from cellgauge.widgets.common.runner import Runner
+from cellgauge.widgets.reference.desk import Desk
+from cellgauge.widgets.reference.guides import NO_LINES, Guides, box_lines
+
+#: The view shows a patch with this much around it, for the cells that cross its edge.
+_VIEW_MARGIN = 1.7
+
+
+class Patches:
+    """Random patches, the user's own boxes, and the score within them.
+
+    Attributes
+    ----------
+    current
+        The patch being drawn, with a side for every axis of the layer.
+    whole
+        Ticked while the plane in view is complete.
+    runner
+        Scores the patches; its message shows the result.
+    """
+
+    def __init__(self, desk: Callable[[], Desk], guides: Guides) -> None:
+        self._desk, self._guides = desk, guides
+        self.current: Box | None = None
+        self.random = np.random.default_rng()
+        self.runner = Runner()
+        self.whole = CheckBox(
+            text="Every cell is drawn",
+            tooltip="The image, or the plane in view, is complete: all else is a false object.",
+        )
+
+    def go_to_next(self, side: int) -> None:
+        """Show a random patch that is not complete yet."""
+        desk = self._desk()
+        if self.whole.value:
+            raise InputError("The whole image is marked complete; untick that to sample patches.")
+        box = next_patch(desk.labels.shape, side, self._boxes_in_view(), self.random)
+        self.current = desk.in_plane(box)
+        layer, camera = desk.draft.layer, desk.viewer.scene.camera
+        ends = product(*((side.start - 0.5, side.stop - 0.5) for side in box))
+        corners = np.array([layer.data_to_world((*desk.plane, *end)) for end in ends])
+        corners = corners[:, np.subtract(desk.viewer.dims.displayed, desk.viewer.dims.ndim)]
+        camera.center = tuple(corners.mean(axis=0))
+        camera.zoom = min(desk.viewer.canvas.size / np.ptp(corners, axis=0)) / _VIEW_MARGIN
+        self.show()
+
+    def complete_current(self) -> None:
+        """Mark the patch being drawn as complete."""
+        if self.current is None:
+            raise InputError("Press Next patch first, and draw every cell in it.")
+        box, self.current = self.current, None
+        self._store([*self._boxes(), box])
+
+    def mark(self, box: Box) -> None:
+        """Mark a box of the plane in view as complete. It narrows a reference complete all over."""
+        self._store([*self._boxes(), self._desk().in_plane(box)])
+
+    def unmark(self, point: Point) -> None:
+        """Take back the newest complete box under a click."""
+        boxes = self._boxes()
+        clicked = [box for box in boxes if holds(box, (*self._desk().plane, *point))]
+        if not clicked:
+            raise InputError("There is no complete box here.")
+        boxes.remove(clicked[-1])
+        self._store(boxes)
+
+    def mark_whole(self, is_complete: bool) -> None:
+        """Mark the plane in view as complete or not. Patches within it are kept either way."""
+        desk = self._desk()
+        whole = desk.in_plane(tuple(slice(0, size) for size in desk.labels.shape))
+        boxes = self._boxes()
+        if desk.draft.reference.complete is True:
+            planes = np.ndindex(desk.draft.reference.shape[:-2])
+            boxes = [(*(slice(at, at + 1) for at in plane), *whole[-2:]) for plane in planes]
+        self._store([box for box in boxes if box != whole] + [whole] * is_complete)
+
+    def show(self) -> None:
+        """Draw the boxes of the plane in view."""
+        desk, boxes = self._desk(), self._boxes_in_view()
+        whole = tuple(slice(0, size) for size in desk.labels.shape)
+        with self.whole.changed.blocked():
+            self.whole.value = desk.draft.reference.complete is True or whole in boxes
+        is_in_view = self.current is not None and self.current == desk.in_plane(self.current[-2:])
+        self._guides.show(
+            desk.draft.layer,
+            complete=np.concatenate([NO_LINES, *(box_lines(box) for box in boxes if box != whole)]),
+            patch=box_lines(self.current[-2:]) if self.current and is_in_view else NO_LINES,
+        )
+
+    def score(self) -> None:
+        """Score the mask in the complete boxes, and say how sure that is."""
+        desk, boxes = self._desk(), self._boxes()
+        count = f"{len(boxes)} complete patch{'es' * (len(boxes) != 1)}"
+        labels, layer = desk.draft.reference.data, desk.mask_layer
+        self.runner.abandon()
+        if not boxes or (self.whole.value and not desk.plane):
+            self.runner.message.say("")
+        elif layer is None or layer is desk.draft.layer or full_data(layer).shape != labels.shape:
+            self.runner.message.say(f"{count}. Choose a mask to see its score in them.")
+        else:
+            by_plane, mask = defaultdict(list), full_data(layer)
+            for box in boxes:
+                for plane in product(*(range(side.start, side.stop) for side in box[:-2])):
+                    by_plane[plane].append(box[-2:])
+            self.runner.submit(
+                lambda: score_patches(
+                    [(mask[p], labels[p].copy(), b) for p, b in by_plane.items()]
+                ),
+                lambda score: self.runner.message.say(_sentence(count, layer.name, score)),
+                "Scoring the patches…",
+            )
+
+    def _boxes(self) -> list[Box]:
+        complete = self._desk().draft.reference.complete
+        return [] if isinstance(complete, bool) else list(complete)
+
+    def _boxes_in_view(self) -> list[Box]:
+        plane = self._desk().plane
+        return [box[-2:] for box in self._boxes() if holds(box[:-2], plane)]
+
+    def _store(self, boxes: list[Box]) -> None:
+        draft = self._desk().draft
+        everything = tuple(slice(0, size) for size in draft.reference.shape)
+        complete = True if boxes == [everything] else tuple(boxes) or False
+        update_reference(draft.layer, complete=complete)
+        self.show()
+
+
+def _sentence(count: str, mask: str, score: PatchScore) -> str:
+    start = f"{count}, {score.cells} cells."
+    if score.interval is None:
+        return f"{start} Complete another to see how sure the score is."
+    mean, low, high = score.interval
+    return f"{start} Match error of {mask}: {mean:.2f} (95% interval {low:.2f} to {high:.2f})."

@@ -1,0 +1,81 @@
+"""Where a reference comes from and goes to: new, copied, opened, recovered and saved."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
+
+from cellgauge.core.errors import InputError
+from cellgauge.core.reference import Origin, Reference, as_ids
+from cellgauge.editing.recovery import fingerprint, recovery_files, recovery_folder
+from cellgauge.io.labels import write_labels
+from cellgauge.widgets.common.layers import full_data, leading_axes
+from cellgauge.widgets.reference.draft import RECORDS, Record, number_binary
+from cellgauge.widgets.segment.scope import IN_VIEW, select
+
+
+def empty_reference(viewer: ViewerModel, image: Layer) -> Reference:
+    """Return a partial reference with no cells, of the shape that masks of this image have."""
+    letters = leading_axes(image)
+    shape = select(viewer, image, IN_VIEW * len(letters), None).shape
+    axes = (letters + "YX")[-len(shape) :]
+    return Reference(np.zeros(shape, np.int32), False, axes=None if {*axes} & {*"?C"} else axes)
+
+
+def copied_reference(mask: Reference, name: str) -> Reference:
+    """Return a complete reference of a mask's cells, each of which remembers where it is from."""
+    ids = as_ids(mask.data)
+    numbered = number_binary(replace(mask, data=ids))
+    ids = (
+        numbered
+        if numbered is not None
+        else ids.astype(np.int32 if ids.max() < 2**30 else np.int64)
+    )
+    cells = np.unique(ids[ids > 0]).tolist()
+    return replace(mask, data=ids, origins=dict.fromkeys(cells, Origin("copied", name)), notes=())
+
+
+def folder_for(image: Layer | None, labels: Labels | None) -> Path | None:
+    """Return an image's recovery folder. Labels with no image are known by their shape."""
+    if image is not None:
+        return recovery_folder(full_data(image), image.ndim - 2)
+    if labels is not None:
+        return recovery_folder(np.broadcast_to(0, full_data(labels).shape), labels.ndim - 2)
+    return None
+
+
+def lost_edits(viewer: ViewerModel, folder: Path | None) -> list[Path]:
+    """List the recovery files in a folder that no open layer holds, newest first."""
+    held = {RECORDS[layer].recovery_file for layer in viewer.layers if layer in RECORDS}
+    return [file for file in recovery_files(folder) if file not in held] if folder else []
+
+
+def remember_file(record: Record, path: Path) -> None:
+    """Let Save write to this file without asking."""
+    record.file, record.file_time = path, path.stat().st_mtime_ns
+
+
+def own_file(record: Record) -> Path | None:
+    """Return the file that Save may replace: the one it knows, if nobody has changed it since."""
+    file = record.file
+    return file if file and file.exists() and file.stat().st_mtime_ns == record.file_time else None
+
+
+def save(reference: Reference, path: Path, images: list[Layer]) -> object:
+    """Write a reference, and return the fingerprint of what was written."""
+    sources = [Path(layer.source.path) for layer in images if layer.source.path]
+    if any(path.resolve() == source.resolve() for source in sources):
+        raise InputError(f"{path.name} is the image itself; choose another name.")
+    snapshot = replace(reference, data=np.array(reference.data))
+    write_labels(path, snapshot)
+    return fingerprint(snapshot)
+
+
+def suggested_name(image: Layer | None, record: Record) -> str:
+    """Name the file so that the commands pair it with its image."""
+    if record.file:
+        return str(record.file)
+    source = Path(image.source.path or Path(image.name).name) if image else Path("reference")
+    return str(source.parent / f"{source.stem}_labels.tif")

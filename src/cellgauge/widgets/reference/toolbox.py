@@ -1,0 +1,105 @@
+"""The tool buttons, their keys, and the one tool in hand."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+
+from magicgui.widgets import PushButton
+
+from cellgauge.widgets.common.look import ACCENT, Message, button
+from cellgauge.widgets.reference import tools
+from cellgauge.widgets.reference.desk import Desk
+from cellgauge.widgets.reference.guides import Guides
+from cellgauge.widgets.reference.pointer import Pointer
+
+_NO_TOOL = "Choose a tool. Ctrl+Z undoes any action, and Esc puts the tool down."
+_BRUSH = "Paint the new cell, or only its outline and then Fill it. [ and ] size the brush."
+
+
+class Toolbox:
+    """Buttons by name, with what each one's key does.
+
+    Attributes
+    ----------
+    buttons, keys
+        Every tool and action, by its name and by its key.
+    hint
+        One line on the tool in hand.
+    """
+
+    def __init__(
+        self,
+        desk: Callable[[], Desk],
+        guides: Guides,
+        acting: Callable[[], AbstractContextManager[None]],
+        can_preview: Callable[[], bool],
+        say: Callable[[str], object],
+    ) -> None:
+        self._desk, self._guides, self._acting = desk, guides, acting
+        self._can_preview, self._say = can_preview, say
+        self._pointer: Pointer | None = None
+        self.buttons: dict[str, PushButton] = {}
+        self.keys: dict[str, Callable[[], object]] = {}
+        self.hint = Message()
+        for kind in (tools.Outline, tools.Trace, tools.Accept, tools.Cut, tools.Merge):
+            self.add_tool(kind())
+        self.add_tool(tools.Delete())
+        self.add_action("New cell", "N", _BRUSH, self._new_cell)
+        self.add_tool(tools.Fill())
+
+    @property
+    def tool(self) -> tools.Tool | None:
+        """The tool in hand."""
+        return self._pointer.tool if self._pointer else None
+
+    def add_action(self, name: str, key: str, hint: str, action: Callable[[], object]) -> None:
+        """Make a button and a key for something that happens at once."""
+
+        def act() -> None:
+            with self._acting():
+                action()
+            self._mark_tool_in_hand()
+
+        self.buttons[name], self.keys[key] = button(f"{name} ({key})", hint, act), act
+
+    def add_tool(self, tool: tools.Tool) -> None:
+        """Make a button and a key that pick a tool up."""
+        self.add_action(tool.name, tool.key, tool.hint, partial(self._pick_up, tool))
+        native = self.buttons[tool.name].native
+        native.setCheckable(True)
+        native.setStyleSheet(f"QPushButton:checked {{ background: {ACCENT}; color: white; }}")
+
+    def put_down(self, hint: str = _NO_TOOL) -> None:
+        """Give the mouse back to napari."""
+        pointer, self._pointer = self._pointer, None
+        if pointer:
+            pointer.release()
+            self._guides.clear_preview()
+        self.hint.say(hint)
+        self._mark_tool_in_hand()
+
+    def _pick_up(self, tool: tools.Tool) -> None:
+        self.put_down()
+        desk = self._desk()
+        desk.check_view()
+        self._say(desk.draft.make_editable())
+        if isinstance(tool, tools.Accept) and desk.mask_layer is not None:
+            desk.mask_layer.visible = True
+        self._guides.place(desk.draft.layer)
+        self._pointer = Pointer(
+            tool, self._desk, self._guides, self._acting, self._can_preview, self.put_down
+        )
+        self.hint.say(tool.hint)
+
+    def _new_cell(self) -> None:
+        self.put_down()
+        desk = self._desk()
+        self._say(desk.draft.make_editable())
+        desk.draft.select_new_id()
+        desk.viewer.layers.selection.active = desk.draft.layer
+        desk.draft.layer.mode = "paint"
+        self.hint.say(_BRUSH)
+
+    def _mark_tool_in_hand(self) -> None:
+        for name, widget in self.buttons.items():
+            widget.native.setChecked(self.tool is not None and self.tool.name == name)

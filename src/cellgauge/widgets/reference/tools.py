@@ -1,0 +1,298 @@
+"""The tools: what each previews under the pointer, and what a click with it commits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from scipy import ndimage as ndi
+
+from cellgauge.core.arrays import Box, FloatArray
+from cellgauge.core.errors import InputError
+from cellgauge.core.reference import Origin
+from cellgauge.editing import corrections
+from cellgauge.editing.edit import Edit, Point, box_around, cell_at, corner
+from cellgauge.editing.outline import add_outlined, find_edge
+from cellgauge.editing.trace import add_traced, live_wire
+from cellgauge.widgets.reference.desk import Desk
+from cellgauge.widgets.reference.guides import (
+    NO_LINES,
+    Lines,
+    box_lines,
+    edit_lines,
+    path_lines,
+    pixel_on_screen,
+    region_lines,
+)
+
+#: A click this many screen pixels from a trace's first point closes it.
+_CLOSING_DISTANCE = 8
+
+
+class Tool:
+    """A tool that acts on one click. Those that need more keep the earlier ones in ``clicks``."""
+
+    name: str
+    key: str
+    hint: str
+
+    def __init__(self) -> None:
+        self.clicks: list[Point] = []
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Return the edit that a click here would make."""
+        raise NotImplementedError
+
+    def origin(self, desk: Desk, edit: Edit) -> Origin:
+        """Return the origin of the edit's new cells."""
+        return Origin()
+
+    def preview(self, desk: Desk, point: Point) -> Lines:
+        """Return the lines that show what a click here would do."""
+        try:
+            return edit_lines(desk.labels, self.plan(desk, point))
+        except InputError:
+            return NO_LINES
+
+    def click(self, desk: Desk, point: Point) -> None:
+        """Act on a click."""
+        try:
+            edit = self.plan(desk, point)
+        finally:
+            self.reset()
+        desk.commit(edit, self.origin(desk, edit))
+
+    def finish(self, desk: Desk) -> None:
+        """Act on Enter or a double click."""
+
+    def step_back(self) -> None:
+        """Forget the last click."""
+        del self.clicks[-1:]
+
+    def reset(self) -> None:
+        """Forget all that is not committed."""
+        self.clicks = []
+
+
+class Outline(Tool):
+    """One click inside a cell."""
+
+    name, key = "Outline", "O"
+    hint = "Click inside a cell. Drag right to loosen, left to tighten; hold Space to pan."
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.slack = 0.0
+        self._found: tuple[Point, FloatArray] | None = None
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Fill the edge around the point, which is found once however much it is adjusted."""
+        if self._found is None or self._found[0] != point:
+            self._found = point, find_edge(desk.image, desk.labels, point, desk.diameter())
+        return add_outlined(desk.labels, self._found[1], desk.draft.new_id(), self.slack)
+
+    def origin(self, desk: Desk, edit: Edit) -> Origin:
+        """Mark the cell as outlined."""
+        return Origin("outlined")
+
+    def reset(self) -> None:
+        """Start the next cell from the image's own edge."""
+        self.slack, self._found = 0.0, None
+
+
+class Trace(Tool):
+    """Clicks along an edge."""
+
+    name, key = "Trace", "T"
+    hint = "Click along the edge, then on the first point or Enter. Right-click steps back."
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._wires: list[FloatArray] = []
+
+    def preview(self, desk: Desk, point: Point) -> Lines:
+        """Show the wires so far, the live one and the point that closes them."""
+        if not self.clicks:
+            return NO_LINES
+        end = self.clicks[0] if self._closes(desk, point) else point
+        live = live_wire(desk.image, self.clicks[-1], end)
+        mark = _mark(desk, self.clicks[0])
+        return np.concatenate([path_lines(np.vstack([*self._wires, live])), mark])
+
+    def click(self, desk: Desk, point: Point) -> None:
+        """Fix the live wire, or close the loop."""
+        image = desk.image
+        if self._closes(desk, point):
+            self.finish(desk)
+        elif point not in self.clicks[-1:]:
+            self._wires += [live_wire(image, last, point) for last in self.clicks[-1:]]
+            self.clicks.append(point)
+
+    def finish(self, desk: Desk) -> None:
+        """Close the loop and fill it."""
+        if self.clicks:
+            wires = [*self._wires, live_wire(desk.image, self.clicks[-1], self.clicks[0])]
+            desk.commit(add_traced(desk.labels, wires, desk.draft.new_id()), Origin("traced"))
+            self.reset()
+
+    def step_back(self) -> None:
+        """Forget the last click and the wire to it."""
+        del self.clicks[-1:], self._wires[-1:]
+
+    def reset(self) -> None:
+        """Forget the whole line."""
+        self.clicks, self._wires = [], []
+
+    def _closes(self, desk: Desk, point: Point) -> bool:
+        return len(self.clicks) > 2 and np.hypot(*np.subtract(point, self.clicks[0])) <= _near(desk)
+
+
+class Accept(Tool):
+    """One click on a cell of the mask."""
+
+    name, key = "Accept", "A"
+    hint = "Click a cell of the mask to copy it in."
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Copy the mask's cell."""
+        return corrections.accept(desk.labels, desk.mask, point, desk.draft.new_id())
+
+    def origin(self, desk: Desk, edit: Edit) -> Origin:
+        """Name the mask."""
+        assert desk.mask_layer is not None
+        return Origin("copied", desk.mask_layer.name)
+
+
+class Cut(Tool):
+    """One click deep in a clump, or two on its edge."""
+
+    name, key = "Cut", "C"
+    hint = "Click the middle of a clump to split it, or its edge and then the opposite edge."
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Cut from the first click, or else split the clump automatically."""
+        image, labels, new_id = desk.image_if_any, desk.labels, desk.draft.new_id()
+        if self.clicks:
+            return corrections.cut(image, labels, self.clicks[0], point, new_id)
+        if not _is_deep(desk, point):
+            raise InputError("A click near the edge starts a cut.")
+        return corrections.split_clump(image, labels, point, desk.diameter(), new_id)
+
+    def origin(self, desk: Desk, edit: Edit) -> Origin:
+        """Pass the clump's origin on, since its pieces keep its outer edge."""
+        before = desk.labels[edit.box]
+        return desk.draft.origin(int(before[before != edit.patch][0]))
+
+    def preview(self, desk: Desk, point: Point) -> Lines:
+        """Show the piece that would be cut off, or a straight line until there is one."""
+        lines = super().preview(desk, point)
+        if not self.clicks:
+            return lines
+        lines = lines if len(lines) else path_lines(np.array([self.clicks[0], point], float))
+        return np.concatenate([lines, _mark(desk, self.clicks[0])])
+
+    def click(self, desk: Desk, point: Point) -> None:
+        """Cut, or keep the click as the start of a cut."""
+        if self.clicks or _is_deep(desk, point):
+            super().click(desk, point)
+        else:
+            self.clicks.append(point)
+
+
+class Merge(Tool):
+    """A click on each of two cells."""
+
+    name, key = "Merge", "J"
+    hint = "Click a cell, then the one to join to it."
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Keep the first id, unless only the second is copied: its edge is still the mask's."""
+        ends = [self.clicks[0], point]
+        for end in ends:
+            cell_at(desk.labels, end)
+        ends.sort(key=lambda end: desk.draft.origin(int(desk.labels[end])).kind != "copied")
+        return corrections.merge(desk.labels, *ends)
+
+    def preview(self, desk: Desk, point: Point) -> Lines:
+        """Show the first cell and the one under the pointer."""
+        lines = [NO_LINES]
+        for end in (*self.clicks, point):
+            with suppress(InputError):
+                lines.append(region_lines(cell_at(desk.labels, end)))
+        return np.concatenate(lines)
+
+    def click(self, desk: Desk, point: Point) -> None:
+        """Choose the first cell, or merge."""
+        cell_at(desk.labels, point)
+        if self.clicks:
+            super().click(desk, point)
+        else:
+            self.clicks.append(point)
+
+
+class Delete(Tool):
+    """One click on a cell."""
+
+    name, key = "Delete", "D"
+    hint = "Click a cell to remove it."
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Remove the cell."""
+        return corrections.delete(desk.labels, point)
+
+
+class Fill(Tool):
+    """One click inside a painted outline."""
+
+    name, key = "Fill", "I"
+    hint = "Click inside an outline that you painted with the brush."
+
+    def plan(self, desk: Desk, point: Point) -> Edit:
+        """Fill the outline."""
+        return corrections.fill(desk.labels, point)
+
+
+class MarkBox(Tool):
+    """Two corners of a box in which every cell is drawn."""
+
+    name, key = "Own box", "W"
+    hint = "Click two corners of a box in which every cell is drawn. Right-click one to unmark it."
+
+    def __init__(self, mark: Callable[[Box], object], unmark: Callable[[Point], object]) -> None:
+        super().__init__()
+        self._mark, self.unmark = mark, unmark
+
+    def preview(self, desk: Desk, point: Point) -> Lines:
+        """Show the box from the first corner."""
+        if not self.clicks:
+            return NO_LINES
+        return box_lines(box_around([*self.clicks, point], 0, desk.labels.shape))
+
+    def click(self, desk: Desk, point: Point) -> None:
+        """Keep the first corner, or mark the box."""
+        self.clicks.append(point)
+        if len(self.clicks) == 2:
+            box = box_around(self.clicks, 0, desk.labels.shape)
+            self.reset()
+            if min(side.stop - side.start for side in box) < 2:
+                raise InputError("That box is empty; click two opposite corners.")
+            self._mark(box)
+
+
+def _near(desk: Desk) -> float:
+    """Return the distance, in the labels' pixels, that counts as a hit on a point."""
+    return max(_CLOSING_DISTANCE / pixel_on_screen(desk.viewer, desk.draft.layer), 1.5)
+
+
+def _mark(desk: Desk, point: Point) -> Lines:
+    diamond = np.array([(-1, 0), (0, 1), (1, 0), (0, -1), (-1, 0)])
+    return path_lines(point + 0.7 * _near(desk) * diamond)
+
+
+def _is_deep(desk: Desk, point: Point) -> bool:
+    """Tell a click in the middle of a cell from one that is meant for its edge."""
+    try:
+        box, mask = cell_at(desk.labels, point)
+    except InputError:
+        return False
+    depth = ndi.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1]
+    return bool(depth[tuple(point - corner(box))] > max(0.35 * depth.max(), 2))
