@@ -72,7 +72,9 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
     relief = np.stack([_depth_inside(plane) for plane in sections])
     relief *= np.maximum(volume.brightness, 1e-3)
     relief = _smooth(relief, _RELIEF_SIGMA * volume.diameter, volume.z_step)
-    cells = peak_basins(relief, sections > 0, _SADDLE)
+    inside = sections > 0
+    inside[1:-1] |= inside[:-2] & inside[2:]  # One plane that missed a cell does not part it.
+    cells = peak_basins(relief, inside, _SADDLE) * (sections > 0)
     count = int(cells.max())
     for plane, coarse_sections, coarse_cells in zip(stack, sections, cells, strict=True):
         checkpoint()
@@ -88,6 +90,12 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
         local = coarse_cells[rows // volume.factor, columns // volume.factor]
         is_shared = (share[ids] > 0) & (share[ids] < _MAJORITY) & (local > 0)
         plane[rows, columns] = np.where(is_shared, local, owner[ids])
+
+
+def close_gaps(stack: IntArray) -> None:
+    """Fill, in place, what one plane missed of a cell that lies just above and below."""
+    for above, plane, below in zip(stack, stack[1:], stack[2:], strict=False):
+        np.copyto(plane, above, where=(plane == 0) & (above == below))
 
 
 def trim_glow(stack: IntArray, volume: Volume) -> None:

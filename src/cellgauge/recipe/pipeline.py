@@ -15,7 +15,7 @@ from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import drop_objects
-from cellgauge.recipe.depth import Volume, join_planes, trim_glow
+from cellgauge.recipe.depth import Volume, close_gaps, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import window_around
@@ -121,8 +121,9 @@ def _segment_stack(stages: Stages, frame: Frame, step: float | None, tile: int |
         scipy.ndimage.label(labels > 0, output=labels)
     else:
         join_planes(labels, volume)
-    # A method that judges each place by its surroundings sees a cell in every faint glow.
+    # A method that judges each place by its surroundings can miss a plane, and takes glow for cell.
     if METHODS[stages.method].reach:
+        close_gaps(labels)
         trim_glow(labels, volume)
     if stages.common.edge:
         for plane in labels:
