@@ -21,7 +21,7 @@ def scored_cells(name: str, method: str, every: int = 1) -> pd.DataFrame:
     """Segment a set, and return its inner cells with ``een`` and ``mask_een``."""
     tables = []
     for pair in load(name, every):
-        mask = cg.segment(pair.image, method)
+        mask = cg.segment(pair.image, method, split="geodesic")
         cells = cg.evaluate(mask, pair.reference, image=pair.image).cells
         edges = edge_quality(mask, pair.image)
         own = cells.mask_label.map(pd.Series(edges.een, edges.label, float))
@@ -45,7 +45,7 @@ def report_row(cells: pd.DataFrame, cutoff: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=["kmeans", "llbwip"])
+    parser.add_argument("--methods", nargs="+", default=["otsu", "llbwip"])
     parser.add_argument("--cutoff", type=float, default=EEN_CUTOFF)
     parser.add_argument("--every", type=int, default=1, help="use only every n-th image")
     options = parser.parse_args()

@@ -14,6 +14,8 @@ from cellgauge.plots.colours import REFERENCE_COLOUR, STATUS_STYLES, Theme
 FONT_SIZE = 8
 #: Points crowd the edges of the unit square, so the axes reach this much further.
 _PADDING = 0.045
+#: Arcs are named off the diagonal, on which displaced cells lie.
+_LABEL_ANGLE = np.radians(28)
 
 
 def draw_overlap_guides(axes: Axes, theme: Theme, low: float, words: bool = True) -> None:
@@ -32,8 +34,15 @@ def draw_overlap_guides(axes: Axes, theme: Theme, low: float, words: bool = True
         return
     for radius in radii[1:]:
         text = f"d_seg {radius:.2g}" if radius == radii[1] else f"{radius:.2g}"
-        at = 1 - radius / np.sqrt(2)
-        axes.text(at, at, text, ha="right", va="top", zorder=1, **faint)
+        axes.text(
+            1 - radius * np.cos(_LABEL_ANGLE),
+            1 - radius * np.sin(_LABEL_ANGLE),
+            text,
+            ha="right",
+            va="top",
+            zorder=1,
+            **faint,
+        )
     faint.update(fontsize=FONT_SIZE, fontstyle="italic", alpha=0.75, zorder=1)
     axes.text(GOOD_FROM, GOOD_FROM, " good", va="bottom", **faint)
     for status, across, up, side_of_text in (

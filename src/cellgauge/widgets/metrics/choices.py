@@ -33,6 +33,7 @@ class Choices:
         reference_row = row(self.reference, open_file)
         reference_row.label = "Reference"
         self.form = form(self.mask, reference_row, self.scope)
+        reference_row.margins = (0, 0, 0, 0)  # The form indents a nested row.
         self.mask.changed.connect(lambda layer: self._on_pick(0, layer))
         self.reference.changed.connect(lambda layer: self._on_pick(1, layer))
         self.scope.changed.connect(lambda: on_change())

@@ -129,7 +129,8 @@ class Overlays:
         )
         self._layers[kind] = layer, anchor
         with self._keeping_selection():
-            self._viewer.add_layer(layer)
+            layers, outlines = self._viewer.layers, self.layer(Vectors)
+            layers.insert(len(layers) if outlines is None else layers.index(outlines), layer)
         return layer
 
     @contextmanager

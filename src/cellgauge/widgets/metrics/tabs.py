@@ -66,6 +66,7 @@ class Tabs(QTabWidget):
             _page(form(self.view, self.colour_by, self.second), self.include_border),
             _page(form(image_row, self.een_cutoff), self.find_flagged, self.flagged),
         ]
+        image_row.margins = (0, 0, 0, 0)
         self.addTab(self.worst, "Worst cells")
         pages = [page.native for page in self._pages] + [self.figures]
         for title, page in zip(("Plot", "Edges", "Figures"), pages, strict=True):

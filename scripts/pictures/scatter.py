@@ -1,0 +1,95 @@
+"""The pictures on the pages about scoring and the scatter."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+import cellgauge as cg
+from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR, STATUS_STYLES
+from cellgauge.plots.export import save_figure
+from cellgauge.plots.scatter import Scatter
+from cellgauge.plots.series import status_series
+from cellgauge.simulation.demo import demo_field
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+ROWS, COLUMNS = np.ogrid[-100:100, -150:150]
+
+
+def disc(radius: float, column: float = 0) -> np.ndarray:
+    return (np.hypot(ROWS, COLUMNS - column) < radius).astype(int)
+
+
+#: A mask and a reference for each status, in the order of the statuses.
+CASES = (
+    (disc(50, 5), disc(50)),
+    (disc(35), disc(50)),
+    (disc(70), disc(50)),
+    (disc(50, 20), disc(50, -20)),
+    (disc(48) * (1 + (COLUMNS > 0)) * (abs(COLUMNS) > 2), disc(50)),
+    (disc(57, -50) | disc(57, 50), disc(50, -50) + 2 * disc(50, 50)),
+    (disc(0), disc(50)),
+)
+
+
+def statuses() -> Figure:
+    """Draw each kind of failure beside the point that it makes."""
+    figure = Figure((7.4, 3.5), layout="constrained")
+    left, right = figure.subfigures(1, 2, width_ratios=(1.1, 1))
+    panels, scatter, series = left.subplots(3, 3).ravel(), Scatter(right.add_subplot()), []
+    for axes, (mask, reference), style in zip(panels, CASES, STATUS_STYLES.values(), strict=False):
+        for labels, colour in ((reference, REFERENCE_COLOUR), (mask, MASK_COLOUR)):
+            for one in range(1, labels.max() + 1):
+                axes.contour(labels == one, [0.5], colors=colour, linewidths=1.6)
+        axes.plot(15, 180, style.marker, color=style.colour)
+        axes.set(aspect=1, xlim=(0, 300), ylim=(10, 195))
+        axes.set_title(style.name, fontsize=9, pad=0)
+        series += status_series(cg.evaluate(mask, reference).columns)
+    panels[-2].text(0.2, 0.55, "reference", color=REFERENCE_COLOUR, weight="bold", fontsize=9)
+    panels[-2].text(0.2, 0.35, "mask", color=MASK_COLOUR, weight="bold", fontsize=9)
+    for axes in panels:
+        axes.set_axis_off()
+    scatter.show(series)
+    return figure
+
+
+def dock() -> Image.Image:
+    """Photograph the dock on the demo's field, with the worst cell chosen."""
+    import napari
+    from qtpy.QtWidgets import QApplication
+
+    from cellgauge.widgets.metrics.dock import MetricsDock
+
+    def settle() -> None:
+        until = time.monotonic() + 1
+        while metrics.runner.busy or time.monotonic() < until:
+            QApplication.processEvents()
+            time.sleep(0.01)
+
+    image, truth = demo_field()
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 700)
+    viewer.add_image(image, name="nuclei")
+    viewer.add_labels(truth, name="reference", visible=False)
+    viewer.add_labels(cg.segment(image, "otsu", split="watershed"), name="otsu", opacity=0.25)
+    metrics = MetricsDock(viewer)
+    viewer.window.add_dock_widget(metrics, name="Metrics")
+    settle()
+    cells = metrics.evaluation.cells
+    central = cells[(cells.row - 320).abs().lt(170) & (cells.column - 320).abs().lt(170)]
+    metrics.selection.go_to(central[central.status != "missed"].match_error.idxmax())
+    settle()
+    picture = Image.fromarray(viewer.window.screenshot(flash=False)[22:-24, 330:, :3])
+    viewer.close()
+    return picture.quantize(256, Image.Quantize.FASTOCTREE)
+
+
+def main() -> None:
+    save_figure(statuses(), IMAGES / "scatter-statuses.png", dpi=110)
+    dock().save(IMAGES / "metrics-dock.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main()
