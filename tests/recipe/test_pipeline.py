@@ -84,6 +84,22 @@ def test_size_border_and_hole_settings():
     assert areas(min_area=0, drop_border=True) == [100, 25]
 
 
+@pytest.mark.parametrize("tile", [None, 64])
+def test_the_default_size_filter_spares_cells_that_the_border_cuts(tile):
+    mask = np.zeros((300, 300), bool)
+    mask[:4, 20:30] = mask[20:24, 20:30] = True
+    labels = cg.Recipe.create("otsu", "none", diameter=30).run(mask, tile=tile)
+    assert (labels[0, 25], labels[22, 25]) == (1, 0)
+
+
+def test_rescale_keeps_the_diameter_until_cells_are_plainly_another_size():
+    def used(**settings):
+        return cg.Recipe.create("otsu", **settings).apply(IMAGE).diameter
+
+    assert (used(diameter=28, rescale=True), used(diameter=60)) == (28, 60)
+    assert used(diameter=60, rescale=True) == used()
+
+
 def test_each_frame_of_a_series_stands_alone():
     frames = np.stack([IMAGE, photograph(NINE[::-1] % 2, signal=300)])
     labels = cg.segment(frames, axes="TYX")

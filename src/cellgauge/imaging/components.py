@@ -13,23 +13,26 @@ from cellgauge.imaging.kernels import kernel
 ROW, START, STOP, VALUE = range(4)
 
 
-def label(mask: BoolArray, min_area: int = 0, fill_holes: bool = False) -> IntArray:
+def label(
+    mask: BoolArray, min_area: int = 0, fill_holes: bool = False, border_area: int | None = None
+) -> IntArray:
     """Label the objects of a 2D mask from 1, in raster order, as int32.
 
-    Holes are filled first, if asked, so they count towards ``min_area``.
+    Holes are filled first, if asked, so they count towards ``min_area``. Objects that touch the
+    border need ``border_area`` instead, if it is given.
     """
     pixels = np.ascontiguousarray(mask, dtype=bool).view(np.uint8)
     runs = find_runs(pixels)
     if fill_holes:
         _fill_enclosed(runs, connect_runs(runs), *pixels.shape)
         runs = _join_equal_neighbours(runs)
-    return _paint(runs, connect_runs(runs), min_area, np.zeros(pixels.shape, np.int32))
+    return _label_runs(runs, pixels.shape, min_area, border_area)
 
 
-def label_pieces(labels: IntArray, min_area: int = 0) -> IntArray:
+def label_pieces(labels: IntArray, min_area: int = 0, border_area: int | None = None) -> IntArray:
     """Give each connected piece of each id in a 2D int32 array an id of its own."""
     runs = find_runs(np.ascontiguousarray(labels, dtype=np.int32))
-    return _paint(runs, connect_runs(runs), min_area, np.zeros(labels.shape, np.int32))
+    return _label_runs(runs, labels.shape, min_area, border_area)
 
 
 def fill_own_holes(labels: IntArray) -> IntArray:
@@ -48,6 +51,16 @@ def object_boxes(labels: IntArray) -> dict[int, Box]:
         for object_id, (top, bottom, left, right) in enumerate(bounds.tolist())
         if object_id and bottom
     }
+
+
+def _label_runs(
+    runs: IntArray, shape: tuple[int, ...], min_area: int, border_area: int | None
+) -> IntArray:
+    roots = connect_runs(runs)
+    needed = np.full(len(runs), min_area, np.int64)
+    if border_area is not None:
+        needed[_reaches_border(runs, roots, *shape)] = border_area
+    return _paint(runs, roots, needed, np.zeros(shape, np.int32))
 
 
 @kernel
@@ -156,7 +169,7 @@ def _join_equal_neighbours(runs: IntArray) -> IntArray:
 
 
 @kernel
-def _paint(runs: IntArray, roots: IntArray, min_area: int, labels: IntArray) -> IntArray:
+def _paint(runs: IntArray, roots: IntArray, min_areas: IntArray, labels: IntArray) -> IntArray:
     areas = np.zeros(len(runs), np.int64)
     for run in range(len(runs)):
         areas[roots[run]] += runs[run, STOP] - runs[run, START]
@@ -164,7 +177,7 @@ def _paint(runs: IntArray, roots: IntArray, min_area: int, labels: IntArray) -> 
     count = 0
     for run in range(len(runs)):
         root = roots[run]
-        if runs[run, VALUE] == 0 or areas[root] < min_area:
+        if runs[run, VALUE] == 0 or areas[root] < min_areas[root]:
             continue
         if root == run:
             count += 1

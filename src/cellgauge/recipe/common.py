@@ -1,9 +1,12 @@
 """The settings that every method shares."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cellgauge.core.settings import Settings, setting
+
+_OTHER_SIZE = 1.4
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class CommonSettings(Settings):
     )
     min_area: int | None = setting(
         None,
-        "Smaller objects are dropped. When absent, a disc a third of the diameter across.",
+        "Smaller objects are dropped. When absent, it is a disc a third of the diameter across, "
+        "and a third of that for objects that the border cuts.",
         limits=(0, 100_000_000),
         unit="px",
         rare=True,
@@ -38,9 +42,29 @@ class CommonSettings(Settings):
         tune=(False, True),
         rare=True,
     )
+    rescale: bool = setting(
+        False,
+        "Sets the given diameter aside for an image whose cells are plainly another size, "
+        "by a factor over 1.4.",
+        rare=True,
+    )
+
+    def diameter_for(self, estimate: Callable[[], float]) -> float:
+        """Return the diameter to use, calling for the image's estimate only if it is needed."""
+        if self.diameter and not self.rescale:
+            return self.diameter
+        found = estimate()
+        if self.diameter and 1 / _OTHER_SIZE <= found / self.diameter <= _OTHER_SIZE:
+            return self.diameter
+        return found
 
     def smallest_area(self, diameter: float) -> int:
         """Return the area, in pixels, of the smallest object to keep."""
         if self.min_area is None:
             return math.ceil(math.pi * (diameter / 6) ** 2)
         return self.min_area
+
+    def smallest_on_border(self, diameter: float) -> int:
+        """Return the same for an object that the border cuts, of which only a part is seen."""
+        area = self.smallest_area(diameter)
+        return math.ceil(area / 3) if self.min_area is None else area

@@ -67,7 +67,7 @@ class Frame:
             return float(method.estimate_diameter(linear.pixels, linear.noise))
 
         plane = normalised(common.log)
-        diameter = common.diameter or memo.then(method.estimate_diameter).get(estimate)
+        diameter = common.diameter_for(lambda: memo.then(method.estimate_diameter).get(estimate))
         calibrated = memo.then("calibrated", common.log, diameter)
         sample = calibrated.get(lambda: replace(plane, diameter=diameter))
         margin = (method.reach + _CLUMP_MARGIN) * diameter

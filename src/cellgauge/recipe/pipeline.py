@@ -1,5 +1,6 @@
 """Running the stages over an image: frame by frame, plane by plane and tile by tile."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -78,7 +79,7 @@ def segment_region(stages: Stages, image: Image, memo: Memo, region: Box) -> Seg
         window, inner = window_around(in_data, frame.margin, frame.data.shape)
         cells = _segment_part(stages, frame, window)
         if stages.common.drop_border:
-            drop_objects(cells, on_border=True)
+            drop_objects(cells, 1, math.inf)
         labels[in_region] = cells[inner]
     return Segmentation(labels, frame.sample.diameter, "YX", image.spacing, image.unit)
 
@@ -107,7 +108,9 @@ def _segment_frame(stages: Stages, frame: Frame, step: float | None, tile: int |
     else:
         labels = frame.label_planes(partial(_segment_part, stages, frame), tile)
     if is_stack or frame.is_tiled(tile) or common.drop_border:
-        drop_objects(labels, common.smallest_area(frame.sample.diameter), common.drop_border)
+        diameter = frame.sample.diameter
+        on_border = math.inf if common.drop_border else common.smallest_on_border(diameter)
+        drop_objects(labels, common.smallest_area(diameter), on_border)
     return labels
 
 
@@ -136,6 +139,7 @@ def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntAr
     common, method, splitter = stages.common, METHODS[stages.method], SPLITTERS[stages.split]
     plane, memo = frame.plane(index)
     min_area = common.smallest_area(plane.diameter)
+    border_area = common.smallest_on_border(plane.diameter)
 
     def find() -> Array:
         with span(0.1, 0.7):
@@ -145,22 +149,24 @@ def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntAr
     def separate(found: Array) -> IntArray:
         is_mask = found.dtype == bool
         if is_mask:
-            objects = label(found, min_area, common.fill_holes)
+            objects = label(found, min_area, common.fill_holes, border_area)
         else:
-            objects = label_pieces(found, min_area)
+            objects = label_pieces(found, min_area, border_area)
         with span(0.7, 0.95):
             checkpoint(0)
             cells = splitter.run(objects, plane, stages.split_settings)
         if common.fill_holes and not is_mask:
             cells = fill_own_holes(cells)
-        return objects if cells is objects else label_pieces(cells, min_area)
+        return objects if cells is objects else label_pieces(cells, min_area, border_area)
 
     found = memo.then(stages.method, stages.method_settings)
-    separated = found.then(min_area, common.fill_holes, stages.split, stages.split_settings)
+    separated = found.then(
+        min_area, border_area, common.fill_holes, stages.split, stages.split_settings
+    )
     cells = separated.get(lambda: separate(found.get(find)))
     if not common.edge:
         return cells.copy() if separated.is_stored else cells
     moved = move_outlines(cells, common.edge * plane.diameter)
     if common.edge < 0:
-        drop_objects(moved, min_area)
+        drop_objects(moved, min_area, border_area)
     return moved
