@@ -1,19 +1,22 @@
 """The entry point, which gathers the commands."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from cellgauge import __version__
 from cellgauge.cli.common import say, warn
+from cellgauge.cli.compare import compare
+from cellgauge.cli.demo import demo
+from cellgauge.cli.evaluate import evaluate
+from cellgauge.cli.segment import segment
+from cellgauge.cli.simulate import simulate
+from cellgauge.cli.tune import tune
 from cellgauge.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for name in ("demo", "segment", "evaluate", "compare", "tune", "simulate"):
-    if find_spec(f"cellgauge.cli.{name}"):
-        app.command()(getattr(import_module(f"cellgauge.cli.{name}"), name))
+for command in (demo, segment, evaluate, compare, tune, simulate):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

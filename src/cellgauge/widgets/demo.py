@@ -2,25 +2,20 @@
 
 import napari
 
-import cellgauge as cg
-from cellgauge.widgets.common.layers import RECIPE_KEY
-
 PLUGIN = "napari-cellgauge"
 
 
 def open_demo(viewer: napari.Viewer) -> None:
     """Fill a viewer with the demo."""
-    image, reference = viewer.open_sample(PLUGIN, "simulated")
+    _, reference = viewer.open_sample(PLUGIN, "simulated")
     reference.visible = False
     docks = {
         name: viewer.window.add_plugin_dock_widget(PLUGIN, name, tabify=name != "Segment")
-        for name in ("Segment", "Reference", "Compare", "Metrics")
+        for name in ("Segment", "Metrics", "Reference", "Compare")
     }
-    recipe = cg.Recipe.create()
-    mask = viewer.add_labels(recipe.run(image.data), name="auto", metadata={RECIPE_KEY: recipe})
-    frame, metrics = docks["Metrics"]
-    metrics.mask.value, metrics.reference.value = mask, reference
-    frame.raise_()
+    # Metrics takes up the mask by itself, so the window is alive while the kernels compile.
+    docks["Segment"][1].segment()
+    docks["Metrics"][0].raise_()
 
 
 def run_demo() -> None:

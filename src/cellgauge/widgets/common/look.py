@@ -10,7 +10,7 @@ from superqt import QCollapsible
 ACCENT = "#0072b2"
 #: Readable on both of napari's themes.
 ERROR = "#e0652b"
-_LABEL_GAP = 10
+_LABEL_WIDTH, _LABEL_GAP = 88, 18
 
 
 class Message(Label):
@@ -58,19 +58,19 @@ def row(*widgets: Widget) -> Container:
     return _tight(Container(widgets=widgets, layout="horizontal", labels=False))
 
 
-def form(*widgets: Widget, label_width: int = 0) -> Container:
+def form(*widgets: Widget) -> Container:
     """Lay widgets one under another, each beside its label."""
     container = _tight(Container(widgets=widgets))
-    align_labels(container, label_width)
+    align_labels(container)
     return container
 
 
-def align_labels(container: Container, min_width: int = 0) -> None:
+def align_labels(container: Container) -> None:
     """Give a form's labels one width, so that its boxes line up."""
     labelled = [pair for widget in container if (pair := widget._labeled_widget())]
     widths = [pair._label_widget.native.sizeHint().width() + _LABEL_GAP for pair in labelled]
     for pair in labelled:
-        pair.label_width = max(min_width, *widths)
+        pair.label_width = max(_LABEL_WIDTH, *widths)
 
 
 def folded(title: str, *widgets: Widget) -> Container:

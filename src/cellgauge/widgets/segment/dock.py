@@ -22,7 +22,7 @@ from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.segment import scope
 from cellgauge.widgets.segment.channels import ChannelChoice
 from cellgauge.widgets.segment.results import Results
-from cellgauge.widgets.segment.settings_form import LABEL_WIDTH, RecipeForm
+from cellgauge.widgets.segment.settings_form import RecipeForm
 
 _PREVIEW_DELAY_MS = 40
 _FAILURES_SHOWN = 3
@@ -51,7 +51,7 @@ class SegmentDock(Dock):
         self.mask = self.layer_choice("Mask", layers.labels_layers, "Any tool's mask, to split.")
         self.split_button = button("Split", "Cut this mask's clumps with the splitter.", self.split)
         self.split_button.max_width = 70
-        source = form(self.image, self.channel, self.scope, label_width=LABEL_WIDTH)
+        source = form(self.image, self.channel, self.scope)
         self.lay_out(
             source,
             self.form,

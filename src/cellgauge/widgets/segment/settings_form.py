@@ -14,7 +14,6 @@ from cellgauge.segmentation import METHODS
 from cellgauge.splitting import SPLITTERS
 from cellgauge.widgets.common.look import Message, align_labels, folded, form
 
-LABEL_WIDTH = 104
 _BASELINES = "Gharipour & Liew's baselines"
 
 
@@ -32,7 +31,7 @@ class RecipeForm(Container):
         self._recipe = Recipe.create()
         self._hint = Message()
         self._usual, self._rare = form(), form()
-        stages = form(self.method, self.splitter, label_width=LABEL_WIDTH)
+        stages = form(self.method, self.splitter)
         more = folded("More settings", self._rare)
         # The actions come before the settings, so that they stay put as the method changes.
         super().__init__(widgets=[stages, actions, self._hint, self._usual, more], labels=False)
@@ -97,8 +96,8 @@ class RecipeForm(Container):
         for name, spec in recipe.specs.items():
             field = self.fields[name] = self._make_field(name, spec, recipe.settings[name])
             (self._rare if spec.rare else self._usual).append(field)
-        align_labels(self._usual, LABEL_WIDTH)
-        align_labels(self._rare, LABEL_WIDTH)
+        align_labels(self._usual)
+        align_labels(self._rare)
 
     def _make_field(self, name: str, spec: Spec, value: Any) -> ValueWidget[Any]:
         field = _widget_for(spec, value)
