@@ -100,18 +100,22 @@ def _describe_runs(
 def _pool(rows: IntArray, groups: IntArray, count: int) -> IntArray:
     ndim = (rows.shape[1] - _SUMS) // 3
     lowest, highest = _SUMS + ndim, _SUMS + 2 * ndim
-    pooled = np.empty((count, rows.shape[1]), np.int64)
+    pooled = np.zeros((count, rows.shape[1]), np.int64)
     for group in range(count):
-        for column in range(rows.shape[1]):
-            pooled[group, column] = _NOWHERE if lowest <= column < highest else 0
+        for axis in range(ndim):
+            pooled[group, lowest + axis] = _NOWHERE
     for row in range(len(rows)):
-        group = groups[row]
-        for column in range(lowest):
-            pooled[group, column] += rows[row, column]
-        for column in range(lowest, highest):
-            pooled[group, column] = min(pooled[group, column], rows[row, column])
-        for column in range(highest, highest + ndim):
-            pooled[group, column] = max(pooled[group, column], rows[row, column])
+        part, whole = rows[row], pooled[groups[row]]
+        whole[_AREA] += part[_AREA]
+        whole[_COMPLETE] += part[_COMPLETE]
+        for axis in range(ndim):
+            total, low, high = (
+                np.uint64(_SUMS + axis),
+                np.uint64(lowest + axis),
+                np.uint64(highest + axis),
+            )
+            whole[total] += part[total]
+            whole[low], whole[high] = min(whole[low], part[low]), max(whole[high], part[high])
     return pooled
 
 

@@ -13,7 +13,7 @@ from cellgauge.metrics.matching import Matching
 from cellgauge.metrics.units import physical_name
 
 #: The IoU cut-offs 0.50 to 0.90 in twentieths, so that whole numbers decide a tie exactly.
-_CUT_OFFS = np.arange(10, 19)[:, None]
+_CUT_OFFS = range(10, 19)
 
 
 @dataclass(frozen=True)
@@ -153,11 +153,14 @@ def _pixel_counts(matching: Matching) -> IntArray:
 def _detection_counts(matching: Matching) -> IntArray:
     """Count the hits at each cut-off, then the cells and objects that are judged."""
     judged_cells = 2 * matching.cells.complete_area > matching.cells.area
-    hits = 20 * matching.of_cells.shared > _CUT_OFFS * matching.union
+    # The highest twentieth that each cell's IoU exceeds.
+    passed = (20 * matching.of_cells.shared - 1) // matching.union
+    matched = passed >= _CUT_OFFS.start
+    hits = np.bincount(passed[matched & judged_cells], minlength=20)[::-1].cumsum()[::-1]
     # An object goes with the cell that it matches, so a box's edge never parts the two.
     judged_objects = matching.object_in_complete.copy()
-    judged_objects[matching.of_cells.closest[hits[0]] - 1] = judged_cells[hits[0]]
-    return np.append((hits & judged_cells).sum(axis=1), _count([judged_cells, judged_objects]))
+    judged_objects[matching.of_cells.closest[matched] - 1] = judged_cells[matched]
+    return np.append(hits[_CUT_OFFS], _count([judged_cells, judged_objects]))
 
 
 def _count(flags: list[Array]) -> int:

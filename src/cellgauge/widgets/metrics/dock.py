@@ -80,6 +80,8 @@ class MetricsDock(Dock):
         shape = None if under is None else full_data(under).shape[: under.ndim]
 
         def show(reference: Reference) -> None:
+            if self.closed:
+                return
             # A Labels layer of its own serves as the place of a reference that lies on nothing.
             target = Labels(reference.data) if under is None else under
             self.choices.use_reference(add_labels_on(self.viewer, target, reference, path.stem))
