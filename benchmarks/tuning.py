@@ -46,9 +46,7 @@ def run_lab(pairs: list[Pair], share: float, trials: int, seed: int, verbose: bo
         after.append(mean_without(match_errors(recipe, pairs, cache), index))
         changed += recipe.report.improved
         if verbose:
-            print(
-                f"  {after[-1] / before[-1]:.2f} {pairs[index].name}: {describe(recipe)}. {recipe.report}"
-            )
+            print(f"  {after[-1] / before[-1]:.2f}: {describe(recipe)}. {recipe.report}")
     ratios = np.divide(after, before)
     return (
         f"{np.mean(before):.3f} | {np.mean(after):.3f} | {ratios.mean():.2f} | {ratios.max():.2f} "

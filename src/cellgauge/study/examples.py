@@ -14,6 +14,7 @@ import scipy
 from cellgauge.core.arrays import format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Image, Spacing, single_channel
+from cellgauge.core.progress import unreported
 from cellgauge.core.reference import Reference
 from cellgauge.io.images import read_image
 from cellgauge.io.labels import read_labels
@@ -87,7 +88,10 @@ class Source:
         order = "".join(axis for axis in (axes or "YX").upper() if axis in str(image.axes))
 
         def read(labels: Any) -> Any:
-            return read_labels(labels, np.shape(stored), axes=axes) if _is_path(labels) else labels
+            with unreported():
+                return (
+                    read_labels(labels, np.shape(stored), axes=axes) if _is_path(labels) else labels
+                )
 
         reference = read(self.reference)
         if not isinstance(reference, Reference):
@@ -98,7 +102,8 @@ class Source:
                 f"{format_shape(reference.shape)}; they must cover the same pixels."
             )
         masks = {name: read(mask) for name, mask in self.masks.items()}
-        itself = evaluate(reference, reference, partial=reading.partial, axes=order)
+        with unreported():
+            itself = evaluate(reference, reference, partial=reading.partial, axes=order)
         layout, is_series = itself.scoring.layout, "T" in order
         for frame in sorted({part.frame for part in itself.parts}):
             cells = layout.frame(reference, frame)

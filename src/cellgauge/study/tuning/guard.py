@@ -43,7 +43,8 @@ class Guard:
         self._slack = max(_FEW, _SHARE * self._kept.sum())
         self._most_strays = self._strays(self._default) + self._slack
         # Where the default finds half of the drawn cells, twice its objects are to be expected.
-        recall = np.mean(drawn["match_error"] < 0.5)
+        # One hit is put down to luck.
+        recall = max(int(np.sum(drawn["match_error"] < 0.5)) - 1, 0) / len(drawn["area"])
         self._most_objects = (len(areas) + 2 * self._slack) / recall if recall else np.inf
 
     def allows(self, labels: IntArray) -> bool:

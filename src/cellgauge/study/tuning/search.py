@@ -26,23 +26,34 @@ _EDGE_HALVINGS = 2
 
 
 class Evidence(NamedTuple):
-    """What a change must gain: a share of the error, and a number of standard errors."""
+    """What a change must gain.
+
+    Attributes
+    ----------
+    share, standard_errors
+        A share of the error, and a multiple of the gain's own uncertainty over the cells.
+    risk
+        The match error that such a change often costs on images unlike the one at hand, which
+        its cells cannot show. It shrinks with the number of images.
+    """
 
     share: float
     standard_errors: float
+    risk: float
 
-    def favours(self, new: FloatArray | None, old: FloatArray | None) -> bool:
+    def favours(self, new: FloatArray | None, old: FloatArray | None, images: int) -> bool:
         """Say whether the new errors are clearly the lower."""
         if new is None or old is None:
             return new is not None
         gains = old - new
         noise = gains.std(ddof=1) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
-        return bool(gains.mean() > max(self.share * old.mean(), self.standard_errors * noise))
+        needed = self.share * old.mean(), self.standard_errors * noise, self.risk / images
+        return bool(gains.mean() > max(needed))
 
 
-FOR_EDGE = Evidence(0.02, 1.0)
-FOR_SETTING = Evidence(0.05, 1.5)
-FOR_METHOD = Evidence(0.2, 2.0)
+FOR_EDGE = Evidence(0.02, 1.0, 0.0)
+FOR_SETTING = Evidence(0.05, 1.5, 0.04)
+FOR_METHOD = Evidence(0.2, 2.0, 0.08)
 
 
 @dataclass(frozen=True)
@@ -60,29 +71,41 @@ class Space:
         declared["diameter"] = self.diameters
         return {name: tried for name, tried in declared.items() if tried and name not in self.fixed}
 
+    def edge_only(self) -> "Space":
+        """Return the part of the space in which nothing but the edge changes."""
+        return Space(self.start, fixed={*self.fixed, *self.start.settings.keys() - {"edge"}})
+
+    def changed(self, recipe: Recipe, name: str, value: Any) -> Recipe:
+        """Change one setting. A diameter that was searched for must not give way to estimates."""
+        if name == "diameter":
+            start = self.start.common
+            recipe = recipe.with_settings({"rescale": start.rescale and value == start.diameter})
+        return recipe.with_settings({name: value})
+
 
 @dataclass(frozen=True)
 class Search:
-    """One search of a space, on one set of cells."""
+    """One search of a space, on the cells of some images."""
 
     space: Space
     errors: Errors
+    images: int = 1
 
     def best(self) -> Recipe:
         """Return the start, changed wherever the errors clearly ask for it."""
         leader = self._tuned(self.space.start)
         shortlist = self._in_order(self.space.rivals)[:_SHORTLIST]
-        for rival in self._in_order([self._walk(rival, "edge") for rival in shortlist])[:1]:
+        for rival in self._in_order([self._with_edge(rival) for rival in shortlist])[:1]:
             if self._mean(rival) < _WITHIN_REACH * self._mean(leader):
                 leader = self._step(leader, [self._tuned(rival)], FOR_METHOD)
         return self._with_fine_edge(leader)
 
     def _tuned(self, recipe: Recipe) -> Recipe:
         # A misplaced edge would hide behind every other setting, so it goes first.
-        recipe = self._walk(recipe, "edge")
+        recipe = self._with_edge(recipe)
         for name in self.space.values(recipe):
             if name != "edge" and (moved := self._walk(recipe, name)) != recipe:
-                recipe = self._walk(moved, "edge")
+                recipe = self._with_edge(moved)
         return recipe
 
     def _walk(self, recipe: Recipe, name: str) -> Recipe:
@@ -91,10 +114,16 @@ class Search:
         here, previous = recipe, None
         while here != previous:
             nearby = [
-                here.with_settings({name: v}) for v in _neighbours(values, here.settings[name])
+                self.space.changed(here, name, v) for v in _neighbours(values, here.settings[name])
             ]
             previous, here = here, next(iter(self._in_order([here, *nearby])), here)
-        return self._step(recipe, [here], FOR_EDGE if name == "edge" else FOR_SETTING)
+        return self._step(recipe, [here], FOR_SETTING)
+
+    def _with_edge(self, recipe: Recipe) -> Recipe:
+        """Try every edge, nearest first; on small cells, one step may not move a pixel."""
+        declared = self.space.values(recipe).get("edge", ())
+        edges = sorted(declared, key=lambda edge: abs(edge - recipe.common.edge))
+        return self._step(recipe, [recipe.with_settings({"edge": one}) for one in edges], FOR_EDGE)
 
     def _with_fine_edge(self, recipe: Recipe) -> Recipe:
         if values := self.space.values(recipe).get("edge"):
@@ -108,7 +137,8 @@ class Search:
 
     def _step(self, recipe: Recipe, options: Sequence[Recipe], evidence: Evidence) -> Recipe:
         for best in self._in_order(options)[:1]:
-            if evidence.favours(*self.errors([best, recipe])):
+            new, old = self.errors([best, recipe])
+            if evidence.favours(new, old, self.images):
                 return best
         return recipe
 

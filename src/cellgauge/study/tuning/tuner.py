@@ -71,8 +71,8 @@ def tune(
     -------
     TunedRecipe
         A recipe like any other, whose ``report`` holds the cross-validated score. It is ``start``
-        unless the gain holds up on held-out cells. It keeps the diameter that it resolved, unless
-        the images plainly differ in scale.
+        unless the gain holds up on held-out cells. It keeps the diameter that it resolved, except
+        for images that plainly differ in scale.
     """
     names = method_names(methods)
     start = start or Recipe.create(names[0])
@@ -111,7 +111,7 @@ def _space(
         if _differ([diameter, median_low(drawn)]):  # The estimate is far off; start afresh too.
             others.append(median_low(drawn))
         diameters = (diameter, *(round(other, 1) for other in others if low <= other <= high))
-        start = start.with_settings({"diameter": diameter})
+        start = _with_diameter(start, diameter, estimates, fixed)
     if any(subject.example.reference.binary for subject in subjects):
         fixed = [*fixed, *(name for name in start.settings if name.startswith("split."))]
     rivals = tuple(
@@ -120,6 +120,18 @@ def _space(
         if name != start.method
     )
     return Space(start, rivals, diameters, fixed)
+
+
+def _with_diameter(
+    start: Recipe, diameter: float, estimates: Sequence[float], fixed: Collection[str]
+) -> Recipe:
+    """Keep an estimated diameter, but let later images at plainly another scale have their own."""
+    kept = start.with_settings({"diameter": diameter})
+    if start.common.diameter or "rescale" in fixed:
+        return kept
+    yielding = kept.with_settings({"rescale": True})
+    in_use = {yielding.common.diameter_for(estimate.__float__) for estimate in estimates}
+    return yielding if in_use == {diameter} else kept
 
 
 def _differ(diameters: Sequence[float]) -> bool:

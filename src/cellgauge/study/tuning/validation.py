@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from cellgauge.core.arrays import IntArray
+from cellgauge.core.arrays import BoolArray, IntArray
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
@@ -24,32 +25,41 @@ _FEWEST_CELLS = 3
 _ENOUGH_IMAGES = 5
 #: The share of the match error that tuning must remove, on held-out cells, to be kept.
 _LEAST_GAIN = 0.05
+#: Moving the edge by mistake costs about as much as failing to move it, so it needs less proof.
+_ALPHA_FOR_EDGE = 0.2
+
+
+class _Outcome(NamedTuple):
+    """The recipe chosen on all cells, and how the same search did on cells that it had not seen."""
+
+    recipe: Recipe
+    held_out: Entries
+    folds: tuple[Fold, ...] = ()
+    alpha: float = ALPHA
 
 
 class Validation:
-    """The ``best`` recipe on all cells, and how the search does on cells that it has not seen."""
+    """Searches the edge alone and then everything, and takes the wider search only if it pays."""
 
     def __init__(self, subjects: Sequence[Subject], space: Space, rng: np.random.Generator) -> None:
         self._subjects, self._start = subjects, space.start
-        self._trials = trials = Trials(subjects, space.start)
+        self._trials = Trials(subjects, space.start)
         self._cells = sum(len(subject.labels) for subject in subjects)
         self._image = np.repeat(np.arange(len(subjects)), [one.pieces for one in subjects])
         self._by_image = sum(len(subject.labels) > 0 for subject in subjects) > 1
-        self._default = trials[space.start]
-        self._held_out = Entries(self._default.total.copy(), self._default.number.copy())
-        self._folds: list[Fold] = []
-        self.best = space.start
+        self._default = self._trials[space.start]
+        self._outcome = _Outcome(space.start, self._default)
         self.failures: list[Failure] = []
-        if self._cells < _FEWEST_CELLS:
-            return
-        # This search goes first, so that Cancel leaves the most useful recipes behind.
-        self.best = Search(space, trials.errors_on(np.ones(len(self._image), bool))).best()
-        fold_of = self._image_folds() if self._by_image else self._region_folds(rng)
-        for fold in np.unique(fold_of):
-            held = fold_of == fold
-            recipe = Search(space, trials.errors_on(~held)).best()
-            self._held_out.total[held], self._held_out.number[held] = trials[recipe].at(held)
-            self._folds.append(Fold(recipe, self._labels_in(held)))
+        if self._cells >= _FEWEST_CELLS:
+            fold_of = self._image_folds() if self._by_image else self._region_folds(rng)
+            narrow = self._validate(space.edge_only(), fold_of, _ALPHA_FOR_EDGE)
+            wide = self._validate(space, fold_of, ALPHA)
+            self._outcome = wide if self._judge(wide, narrow.held_out)[0] else narrow
+
+    @property
+    def best(self) -> Recipe:
+        """The recipe that the search chose, whether or not its gain holds up."""
+        return self._outcome.recipe
 
     def test_on(self, sources: Sequence[Source], reading: Reading, scheduler: str | None) -> None:
         """Add images that the search never saw, one at a time, to the held-out score."""
@@ -67,33 +77,52 @@ class Validation:
             self._trials.cancelled = True
         self._cells += sum(cells for cells, _, _ in scored)
         self._default = Entries.joined([self._default, *(default for _, default, _ in scored)])
-        self._held_out = Entries.joined([self._held_out, *(tuned for _, _, tuned in scored)])
+        held_out = Entries.joined([self._outcome.held_out, *(tuned for _, _, tuned in scored)])
+        self._outcome = self._outcome._replace(held_out=held_out)
         self._image = np.append(self._image, len(self._subjects) + np.arange(len(scored)))
 
     def report(self) -> Tuning:
-        """Judge the gain on the held-out cells."""
-        default, held_out, images = self._default, self._held_out, int(self._image[-1]) + 1
-        if images >= _ENOUGH_IMAGES:
-            default, held_out = default.pooled(self._image), held_out.pooled(self._image)
-        p, improved = None, False
-        if self._folds:
-            test = paired_t_test(default.samples, held_out.samples)
-            p = test.p / 2 if test.t > 0 else 1 - test.p / 2
-            improved = p < ALPHA and test.difference > _LEAST_GAIN * default.mean
-        improved &= self.best != self._start
+        """Judge the gain over the default on the held-out cells."""
+        outcome = self._outcome
+        holds, p = self._judge(outcome, self._default) if outcome.folds else (False, None)
+        improved = holds and self.best != self._start
         return Tuning(
             improved,
-            default.mean,
-            held_out.mean if self._folds else None,
+            self._default.mean,
+            outcome.held_out.mean if outcome.folds else None,
             p,
             "image" if self._by_image else "region",
             self._cells,
-            images,
+            int(self._image[-1]) + 1,
             len(self._trials.results),
             self._trials.cancelled,
             tuple(self._notes()),
-            folds=tuple(self._folds) if improved else (),
+            folds=outcome.folds if improved else (),
         )
+
+    def _validate(self, space: Space, fold_of: IntArray, alpha: float) -> _Outcome:
+        # This search goes first, so that Cancel leaves the most useful recipes behind.
+        best = self._search(space, np.ones(len(fold_of), bool))
+        held_out, folds = Entries(*np.zeros((2, len(fold_of)))), []
+        for fold in np.unique(fold_of):
+            held = fold_of == fold
+            recipe = self._search(space, ~held)
+            held_out.total[held], held_out.number[held] = self._trials[recipe].at(held)
+            folds.append(Fold(recipe, self._labels_in(held)))
+        return _Outcome(best, held_out, tuple(folds), alpha)
+
+    def _search(self, space: Space, cells: BoolArray) -> Recipe:
+        images = sum(len(self._subjects[i].labels) > 0 for i in np.unique(self._image[cells]))
+        return Search(space, self._trials.errors_on(cells), images).best()
+
+    def _judge(self, outcome: _Outcome, before: Entries) -> tuple[bool, float]:
+        """Return whether an outcome's gain holds up, and its one-sided p-value."""
+        after = outcome.held_out
+        if self._image[-1] + 1 >= _ENOUGH_IMAGES:
+            before, after = before.pooled(self._image), after.pooled(self._image)
+        test = paired_t_test(before.samples, after.samples)
+        p = test.p / 2 if test.t > 0 else 1 - test.p / 2
+        return p < outcome.alpha and test.difference > _LEAST_GAIN * before.mean, p
 
     def _image_folds(self) -> IntArray:
         """Deal out the images, which are in random order; those with cells go first."""
@@ -108,7 +137,7 @@ class Validation:
         folds[self._image == index] = across.argsort().argsort() * _FOLDS // len(across)
         return folds
 
-    def _labels_in(self, held: np.ndarray) -> dict[str, list[int]]:
+    def _labels_in(self, held: BoolArray) -> dict[str, list[int]]:
         return {
             subject.example.fingerprint: subject.labels[mine].tolist()
             for index, subject in enumerate(self._subjects)

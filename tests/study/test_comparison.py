@@ -1,0 +1,211 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage as ndi
+from scipy import stats
+from skimage.segmentation import expand_labels
+
+import cellgauge as cg
+from cellgauge.core.reference import Origin
+from cellgauge.segmentation import METHODS
+from cellgauge.splitting import SPLITTERS
+from tests.fields import NINE, discs, photograph
+
+IMAGE = photograph(NINE)
+QUICK = {"methods": ["otsu"], "splitters": False}
+ONLY_MASKS = {"methods": [], "splitters": False}
+
+
+def by_name(comparison):
+    return comparison.table.set_index("name")
+
+
+def speckled(labels):
+    specks = discs(labels.shape, [(50, 55), (100, 105), (50, 105)], 4)
+    return np.where(specks, specks + 100, labels)
+
+
+@pytest.fixture(scope="module")
+def fields():
+    return [cg.simulate(shape=(160, 160), diameter=20, seed=seed) for seed in range(5)]
+
+
+def test_every_everyday_method_then_each_splitter_on_the_best(fields):
+    image, labels = fields[0]
+    result = cg.compare(image, labels)
+    table = by_name(result)
+    everyday = [name for name, method in METHODS.items() if method.group == "everyday"]
+    best = table.match_error[everyday].idxmin()
+    variants = set(table.index) - set(everyday)
+    assert {result.recipes[name].method for name in variants} == {best}
+    assert {result.recipes[name].split for name in variants} == set(SPLITTERS) - {"auto"}
+    assert table.match_error.is_monotonic_increasing
+    for name in table.index:
+        summary = cg.evaluate(result.recipes[name].run(image), labels).summary
+        expected = summary.match_error, summary.mean_d_seg, summary.f1, summary.jaccard
+        assert table.loc[
+            name, ["match_error", "mean_d_seg", "f1", "jaccard"]
+        ].tolist() == pytest.approx(expected)
+
+
+def test_shattered_merged_and_speckled_masks_rank_below_the_intact_one():
+    intact = expand_labels(NINE, 1)
+    masks = {
+        "shattered": np.where(intact, intact * 100 + np.arange(160) // 4, 0),
+        "merged": (intact + 1) // 2,
+        "speckled": speckled(intact),
+        "intact": intact,
+    }
+    assert cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).best == "intact"
+
+
+def test_undrawn_cells_count_against_nothing_in_a_partial_reference():
+    some = NINE * (NINE <= 3)
+    partial = cg.compare(IMAGE, some, masks={"m": NINE}, partial=True, **ONLY_MASKS)
+    assert by_name(partial).match_error["m"] == 0
+    assert by_name(partial).f1.isna().all()
+    complete = cg.compare(IMAGE, some, masks={"m": NINE}, **ONLY_MASKS)
+    assert by_name(complete).match_error["m"] == pytest.approx(6 / 9)
+    assert "partial" in str(complete) and "partial" not in str(partial)
+
+
+def test_the_interval_is_students_over_the_cells(fields):
+    image, labels = fields[1]
+    row = cg.compare(image, labels, partial=True, **QUICK).table.iloc[0]
+    errors = cg.evaluate(cg.segment(image, "otsu"), labels, partial=True).match_errors
+    expected = stats.ttest_1samp(errors, 0).confidence_interval()
+    assert (row.low, row.high) == pytest.approx((max(expected.low, 0), expected.high))
+
+
+def test_across_images_the_figure_pools_cells_and_the_tests_agree_with_scipy(fields):
+    images, references = zip(*fields, strict=True)
+    names = ["otsu", "kmeans", "max_entropy"]
+    result = cg.compare(images, references, methods=names, splitters=False, conditions="aabbb")
+    scores = {
+        name: [cg.evaluate(cg.segment(image, name), labels) for image, labels in fields]
+        for name in names
+    }
+    pooled = np.concatenate([one.match_errors for one in scores["otsu"]]).mean()
+    assert by_name(result).match_error["otsu"] == pytest.approx(pooled)
+    assert set(result.tests.measure) == {"match_error", "mean_d_seg", "jaccard", "hausdorff", "mad"}
+    for test in result.tests.itertuples():
+        better, worse = (
+            np.array([getattr(one.summary, test.measure) for one in scores[name]], float)
+            for name in (test.better, test.worse)
+        )
+        expected = stats.ttest_rel(better, worse, nan_policy="omit")
+        assert test.p_corrected == pytest.approx(min(1, 3 * expected.pvalue))
+        assert (np.nanmean(better) > np.nanmean(worse)) == (test.measure == "jaccard")
+    in_a = np.concatenate([one.cells.d_seg[one.counted] for one in scores["otsu"][:2]]).mean()
+    assert result.conditions.set_index(["name", "condition"]).mean_d_seg[
+        "otsu", "a"
+    ] == pytest.approx(in_a)
+
+
+def test_the_verdict_says_when_the_leaders_cannot_be_told_apart():
+    odd, even = (np.where(side == NINE % 2, NINE, 0) for side in (1, 0))
+    masks = {"a": expand_labels(odd, 1) + even, "b": odd + expand_labels(even, 1), "c": 0 * NINE}
+    tie = cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
+    assert tie.startswith("b leads") and "told apart from a. Draw more" in tie
+    del masks["a"]
+    assert cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict.startswith("b is best")
+
+
+def test_splitters_that_change_nothing_do_not_displace_the_default():
+    result = cg.compare(IMAGE, NINE, methods=["otsu"])
+    assert (result.best, result.recipe) == ("otsu", cg.Recipe.create("otsu"))
+    assert "splitters cannot be told apart" in result.verdict
+
+
+def test_a_failure_is_a_row_with_its_reason(monkeypatch):
+    def broken(plane, settings):
+        raise RuntimeError("no luck")
+
+    monkeypatch.setitem(METHODS, "isodata", replace(METHODS["isodata"], run=broken))
+    result = cg.compare(
+        IMAGE, NINE, methods=["isodata", "otsu"], masks={"small": NINE[:9]}, splitters=False
+    )
+    table = by_name(result)
+    assert table["rank"].dropna().to_dict() == {"otsu": 1}
+    assert "no luck" in table.note["isodata"] and "same shape" in table.note["small"]
+
+
+def test_a_binary_reference_judges_the_foreground_and_ranks_no_splitter():
+    pair = discs((80, 100), [(40, 40), (40, 60)], 12)
+    result = cg.compare(photograph(pair), 255 * (pair > 0), methods=["otsu"], masks={"cut": pair})
+    assert by_name(result).match_error["cut"] == 0
+    assert set(result.table.name) == {"cut", "otsu"} and "binary" in str(result)
+
+
+@pytest.mark.parametrize("source", ["theirs", "a name that has changed since"])
+def test_copied_cells_judge_nobody_while_enough_others_are_drawn(source):
+    theirs = np.where(NINE <= 4, NINE, 0) + expand_labels(NINE * (NINE > 4), 2)
+    reference = cg.Reference(NINE, origins=dict.fromkeys(range(1, 5), Origin("copied", source)))
+    masks = {"theirs": theirs, "ours": expand_labels(NINE, 1.5)}
+    table = by_name(cg.compare(IMAGE, reference, masks=masks, **ONLY_MASKS))
+    assert table.cells.to_dict() == {"ours": 5, "theirs": 5}
+    assert table.index[0] == "ours" and np.isnan(table.jaccard["theirs"])
+    assert cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).best == "theirs"
+
+
+def test_a_mask_is_not_ranked_against_a_copy_of_itself():
+    theirs = expand_labels(NINE, 1)
+    reference = cg.Reference(
+        theirs, origins=dict.fromkeys(range(1, 10), Origin("copied", "theirs"))
+    )
+    table = by_name(cg.compare(IMAGE, reference, masks={"theirs": theirs}, **QUICK))
+    assert table["rank"].dropna().to_dict() == {"otsu": 1}
+    assert "copied" in table.note["theirs"]
+
+
+def test_an_image_without_cells_still_counts_its_added_objects():
+    masks = {"m": [NINE, speckled(0 * NINE)]}
+    result = cg.compare([IMAGE, IMAGE], [NINE, 0 * NINE], masks=masks, **ONLY_MASKS)
+    assert by_name(result).match_error["m"] == pytest.approx(3 / 12)
+
+
+def test_an_empty_reference_ranks_nothing():
+    result = cg.compare(IMAGE, 0 * NINE, methods=["otsu"])
+    assert (result.best, result.recipe) == (None, None)
+    assert "nothing can be ranked" in str(result)
+
+
+def test_only_the_drawn_frames_of_a_series_are_compared_in_the_chosen_channel():
+    series = np.stack([[np.flipud(IMAGE), IMAGE]] * 3)
+    reference = np.stack([0 * NINE, NINE, 0 * NINE])
+    result = cg.compare(series, reference, axes="TCYX", channel=1, **QUICK)
+    assert result.images.image.tolist() == ["image 1, frame 1"]
+    assert result.table.match_error[0] == cg.compare(IMAGE, NINE, **QUICK).table.match_error[0]
+
+
+def test_volumes_are_scored_in_three_dimensions():
+    balls = discs((24, 60, 60), [(12, 18, 18), (12, 40, 40)], 8)
+    thin = ndi.binary_erosion(balls) * balls
+    result = cg.compare(photograph(balls), balls, axes="ZYX", masks={"thin": thin}, **QUICK)
+    assert by_name(result).match_error["thin"] == pytest.approx(1 - thin.sum() / balls.sum())
+    assert by_name(result).match_error["otsu"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((IMAGE, NINE[1:]), {}, "same pixels"),
+        (([IMAGE, IMAGE], [NINE]), {}, "one per image: 2, not 1"),
+        (([], []), {}, "no images"),
+        ((IMAGE, NINE), {"methods": ["otso"]}, "did you mean 'otsu'"),
+        ((IMAGE, NINE), {"masks": {"otsu": NINE}}, "Two contestants"),
+        ((IMAGE, None), {}, "reference"),
+    ],
+)
+def test_bad_input_is_named(arguments, options, message):
+    with pytest.raises(cg.InputError, match=message):
+        cg.compare(*arguments, **options)
+
+
+def test_progress_ends_at_one_and_cancel_stops():
+    seen = []
+    cg.compare(IMAGE, NINE, methods=["otsu"], progress=seen.append)
+    assert seen == sorted(seen) and seen[-1] == 1
+    with pytest.raises(cg.Cancelled):
+        cg.compare(IMAGE, NINE, cancel=lambda: True)

@@ -1,0 +1,167 @@
+import json
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pytest
+from skimage.segmentation import expand_labels
+
+import cellgauge as cg
+from benchmarks.labs import redrawn, some_cells
+from cellgauge.segmentation import METHODS
+from cellgauge.study.tuning import TunedRecipe, subjects
+from tests.fields import NINE, discs, photograph
+
+IMAGE, LOOSE = photograph(NINE), expand_labels(NINE, 2)
+OTSU = {"methods": ["otsu"]}
+
+
+def error(recipe, image, reference, **options):
+    return cg.evaluate(recipe.run(image), reference, **options).summary.match_error
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return cg.tune(IMAGE, LOOSE, **OTSU)
+
+
+@pytest.mark.parametrize("share", [-0.07, 0.07])
+def test_ten_cells_teach_it_another_labs_edge(share):
+    first, other = (cg.simulate(shape=(320, 320), seed=seed) for seed in (1, 2))
+    cells = some_cells(redrawn(first.labels, share), np.random.default_rng(0))
+    recipe = cg.tune(first.image, cells, partial=True)
+    theirs = redrawn(other.labels, share)
+    assert error(recipe, other.image, theirs) < 0.75 * error(
+        cg.Recipe.create(), other.image, theirs
+    )
+
+
+def test_it_keeps_the_default_that_cannot_be_beaten_and_pins_its_diameter():
+    found = cg.Recipe.create().apply(IMAGE)
+    recipe = cg.tune(IMAGE, found.labels)
+    assert recipe == cg.Recipe.create(diameter=found.diameter, rescale=True)
+    assert recipe.apply(photograph(NINE, 1)).diameter == found.diameter
+    assert recipe.apply(photograph(NINE.repeat(2, 0).repeat(2, 1))).diameter > 1.8 * found.diameter
+    assert not recipe.report.improved and "Kept the default" in str(recipe.report)
+
+
+def test_the_score_comes_from_folds_that_never_saw_their_cells(tuned):
+    held_out = {}
+    for fold in tuned.report.folds:
+        cells = cg.evaluate(fold.recipe.run(IMAGE), LOOSE).cells.set_index("label")
+        (labels,) = fold.held_out.values()
+        assert not held_out.keys() & labels
+        held_out |= cells.match_error[labels].to_dict()
+    assert sorted(held_out) == list(range(1, 10))
+    assert tuned.report.held_out_error == pytest.approx(np.mean(list(held_out.values())))
+    assert tuned.report.default_error == pytest.approx(
+        error(cg.Recipe.create("otsu"), IMAGE, LOOSE)
+    )
+
+
+def test_a_gain_that_does_not_carry_over_between_images_is_refused():
+    tight = redrawn(NINE, -0.05)
+    recipe = cg.tune([IMAGE, photograph(NINE, 1)], [LOOSE, tight], **OTSU)
+    assert recipe.report.held_out_by == "image"
+    assert recipe.report.held_out_error >= recipe.report.default_error
+    assert recipe.common.edge == 0
+
+
+def test_added_objects_count_only_with_a_full_reference():
+    some = NINE * (NINE <= 6)
+    assert cg.tune(IMAGE, some, **OTSU).report.default_error >= 1 / 3
+    assert cg.tune(IMAGE, some, partial=True, **OTSU).report.default_error < 0.1
+
+
+def test_a_method_that_fits_the_drawn_cells_but_fills_the_image_is_refused(monkeypatch):
+    false = discs(NINE.shape, [(r, c) for r in (50, 100) for c in (8, 55, 105, 152)], 6) > 0
+    drawn = expand_labels(NINE * (NINE <= 6), 6)
+    for extra, expected in ((False, "isodata"), (false, "otsu")):
+        mask = (expand_labels(NINE, 6) > 0) | extra
+        cheat = replace(METHODS["isodata"], run=lambda plane, settings, mask=mask: mask)
+        monkeypatch.setitem(METHODS, "isodata", cheat)
+        start = cg.Recipe.create("otsu", "none", diameter=24)
+        recipe = cg.tune(
+            IMAGE, drawn, partial=True, start=start, methods=["isodata"], fixed=["diameter"]
+        )
+        assert recipe.method == expected
+
+
+def test_a_binary_reference_does_not_tune_the_splitter(monkeypatch):
+    tried, run = set(), cg.Recipe.run
+    monkeypatch.setattr(
+        cg.Recipe, "run", lambda self, *a, **k: tried.add(self.split_settings) or run(self, *a, **k)
+    )
+    recipe = cg.tune(IMAGE, LOOSE > 0, **OTSU)
+    assert recipe.common.edge > 0 and "binary" in str(recipe.report)
+    assert tried == {cg.Recipe.create().split_settings}
+
+
+def test_images_of_plainly_different_scales_keep_their_own_diameters():
+    large = NINE.repeat(2, 0).repeat(2, 1)
+    assert cg.tune([IMAGE, photograph(large)], [NINE, large], **OTSU).common.diameter is None
+
+
+def test_images_beyond_the_sample_test_the_result(monkeypatch):
+    monkeypatch.setattr(subjects, "_MOST_IMAGES", 2)
+    images = [photograph(NINE, seed) for seed in range(6)]
+    report = cg.tune(images, [LOOSE] * 6, **OTSU).report
+    assert (report.improved, report.images, report.cells, len(report.folds)) == (True, 6, 54, 2)
+
+
+def test_it_is_repeatable_whatever_the_number_of_workers(tuned):
+    assert cg.tune(IMAGE, LOOSE, workers=1, **OTSU).report == tuned.report
+
+
+def test_cancel_keeps_the_best_so_far():
+    seen = []
+    recipe = cg.tune(
+        IMAGE, LOOSE, progress=seen.append, cancel=lambda: max(seen, default=0) > 0.1, **OTSU
+    )
+    assert recipe.report.cancelled and recipe.common.edge > 0
+
+
+@pytest.mark.parametrize("checks", [0, 3, 20, 100])
+def test_cancel_at_any_moment_gives_a_recipe_that_runs(checks):
+    calls = count()
+    recipe = cg.tune(IMAGE, LOOSE, cancel=lambda: next(calls) >= checks, **OTSU)
+    assert recipe.run(IMAGE).max() == 9
+
+
+def test_it_saves_like_any_recipe_and_keeps_its_report_until_edited(tuned, tmp_path):
+    tuned.save(path := tmp_path / "recipe.json")
+    assert cg.Recipe.load(path) == tuned and hash(cg.Recipe.load(path)) == hash(tuned)
+    assert TunedRecipe.load(path).report == tuned.report
+    assert tuned.with_settings({"edge": 0}).report is None
+    document = json.loads(path.read_text())
+    document["settings"]["edge"] = 0
+    path.write_text(json.dumps(document))
+    assert TunedRecipe.load(path).report is None
+    path.write_text(json.dumps(document | {"tuning": [1]}))
+    with pytest.raises(cg.InputError, match="damaged"):
+        TunedRecipe.load(path)
+
+
+def test_in_a_comparison_it_shows_the_held_out_score_only_on_its_own_image(tuned):
+    plain = cg.Recipe.create("otsu")
+    folds = tuple(replace(fold, recipe=plain) for fold in tuned.report.folds)
+    recipes = {"tuned": TunedRecipe.of(tuned, replace(tuned.report, folds=folds))}
+    own = cg.compare(IMAGE.astype(float), LOOSE, methods=[], recipes=recipes).table.iloc[0]
+    assert own.match_error == pytest.approx(error(plain, IMAGE, LOOSE)) and "Held-out" in own.note
+    other = photograph(NINE, 1)
+    fresh = cg.compare(other, LOOSE, methods=[], recipes=recipes).table.iloc[0]
+    assert fresh.match_error == pytest.approx(error(tuned, other, LOOSE)) and not fresh.note
+
+
+def test_too_few_cells_keep_the_default_and_none_are_refused():
+    recipe = cg.tune(IMAGE, LOOSE * (LOOSE <= 2), partial=True, **OTSU)
+    assert recipe.common.edge == 0 and "Draw about ten" in str(recipe.report)
+    with pytest.raises(cg.InputError, match="no cell"):
+        cg.tune(IMAGE, 0 * NINE, partial=True)
+
+
+def test_a_volume_is_tuned_too():
+    centres = [(10, row, column) for row in (18, 52) for column in (18, 52)]
+    balls = discs((20, 70, 70), centres, 8)
+    wider = np.stack([expand_labels(plane, 1.5) for plane in balls])
+    assert cg.tune(photograph(balls), wider, axes="ZYX", partial=True, **OTSU).common.edge > 0
