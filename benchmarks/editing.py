@@ -119,7 +119,9 @@ def click_times(image: np.ndarray, labels: np.ndarray, cells: list[Region]) -> d
     for cell in cells:
         row = len(cell.mask) // 2
         across = np.flatnonzero(cell.mask[row])
-        points = [tuple(corner(cell.box) + (row, across[i])) for i in (len(across) // 2, 0, -1)]
+        points = [
+            tuple(np.add(corner(cell.box), (row, across[i]))) for i in (len(across) // 2, 0, -1)
+        ]
         for name, tool in tools.items():
             start = time.perf_counter()
             with contextlib.suppress(InputError):  # A single cell is no clump.

@@ -98,8 +98,8 @@ def cut(image: Array | None, labels: Array, start: Point, end: Point, new_id: in
     pieces = label(uncut, min_area=int(_SMALLEST_SHARE * inside.sum()))
     if pieces.max() < 2:
         raise InputError("That line does not divide the cell; click on opposite sides of it.")
-    nearest = ndi.distance_transform_edt(pieces == 0, return_distances=False, return_indices=True)
-    return _relabel(labels, box, np.where(inside, pieces[tuple(nearest)], 0), new_id)
+    flooded = ski.segmentation.watershed(np.zeros(inside.shape), pieces, mask=inside)
+    return _relabel(labels, box, flooded, new_id)
 
 
 def split_clump(

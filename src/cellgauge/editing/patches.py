@@ -34,7 +34,7 @@ def next_patch(
         tile = tiles[index]
         if 2 * sum(_shared_area(tile, box) for box in taken) < _shared_area(tile, tile):
             return tile
-    raise InputError("No patch is left: tick “Every cell is drawn”.")
+    raise InputError("No patch is left: untick “Only some cells are drawn”.")
 
 
 def score_patches(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage as ndi
 
-from cellgauge.core.arrays import FloatArray
+from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.editing.rings import best_rings, directions, fit_ellipses, normals, profiles
 from cellgauge.imaging.kernels import kernel
 
@@ -64,11 +64,11 @@ class Scene(NamedTuple):
 def propose(scene: Scene) -> FloatArray:
     """Return rings around the click, of many sizes and degrees of roundness."""
     pixels, click, diameter, background = scene
-    centres = click + _OFFSETS * diameter
+    centres: FloatArray = click + _OFFSETS * diameter
     strides = np.tile(_RAYS * diameter, (len(centres), 1, 1))
     cores = strides * np.minimum(_REACH / 3, 0.1)[:, None, None]
     inside = brightness(interior(scene, centres, cores))
-    last_samples = np.searchsorted(_RADII, _REACH)
+    last_samples = np.digitize(_REACH, _RADII)
     found = []
     for done in range(_ROUNDS):
         values = profiles(pixels, centres[:, None], strides, _RADII)
@@ -118,7 +118,7 @@ def settle(pixels: FloatArray, rings: FloatArray, least_band: float = 2.0) -> Fl
 
 
 @kernel
-def _edge_gains(values: FloatArray, last_samples: FloatArray, wariness: FloatArray) -> FloatArray:
+def _edge_gains(values: FloatArray, last_samples: IntArray, wariness: FloatArray) -> FloatArray:
     """Score each step of each ray as the cell's edge.
 
     An edge is the steepest fall nearby, or the rise into a brighter neighbour. It counts for less

@@ -39,4 +39,4 @@ def recovery_files(folder: Path) -> list[Path]:
 def fingerprint(reference: Reference) -> tuple[object, ...]:
     """Return a value that changes with the pixels or the complete regions."""
     pixels = np.ascontiguousarray(reference.data)
-    return zlib.crc32(pixels), pixels.shape, reference.complete
+    return zlib.crc32(pixels.data), pixels.shape, reference.complete

@@ -79,10 +79,3 @@ def ready(viewer, open_dock, qtbot):
         return dock
 
     return open_
-
-
-@pytest.fixture(autouse=True)
-def user_data(tmp_path, monkeypatch):
-    """Keep recovery files out of the real user's data folder."""
-    monkeypatch.setattr("platformdirs.user_data_path", lambda *_: tmp_path / "user data")
-    return tmp_path / "user data"

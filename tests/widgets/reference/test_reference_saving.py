@@ -56,16 +56,17 @@ def test_a_killed_process_leaves_its_edits(viewer, ready, qtbot, finish, tmp_pat
 
     viewer.add_image(photograph(NINE, seed=1))
     dock = ready()
-    assert not dock.offer.value
-    dock.image.value = viewer.add_image(IMAGE, name="another name")
-    assert "unsaved edits" in dock.offer.value
-    dock.restore()
+    assert not dock.offer.message.value
+    viewer.add_image(IMAGE, name="another name")
+    assert "unsaved edits" in dock.offer.message.value
+    dock.offer.restore()
     finish(dock)
+    assert dock.image.value.name == "another name"
     restored = reference_of(dock.reference.value)
     assert ((restored.data == 1) != (NINE == 1)).sum() < 40
     assert restored.origins == {1: Origin("outlined")}
     assert restored.complete == ((slice(0, 50), slice(0, 60)),)
-    assert not dock.offer.value
+    assert not dock.offer.message.value
 
     answer(dock, tmp_path / "saved.tif")
     dock.save()
@@ -77,15 +78,15 @@ def test_a_removed_layer_is_offered_back_until_discarded(viewer, ready, hand, us
     dock = ready()
     dock.start_empty()
     viewer.layers.remove("reference")
-    assert not dock.offer.value
+    assert not dock.offer.message.value
     dock.start_empty()
     hand.click((25, 30))
     viewer.layers.remove("reference")
-    assert "unsaved edits" in dock.offer.value
+    assert "unsaved edits" in dock.offer.message.value
     for is_sure in (False, True):
         assert recovery_files(user_data)
-        dock.confirm = lambda question, is_sure=is_sure: is_sure
-        dock.discard()
+        dock.offer.confirm = lambda question, is_sure=is_sure: is_sure
+        dock.offer.discard()
     assert not recovery_files(user_data)
 
 

@@ -132,7 +132,7 @@ def test_cut_splits_a_clump_and_loses_nothing(correcting, hand, clicks):
     hand.click(*clicks)
     assert np.array_equal(layer.data > 0, CLUMP > 0)
     for cell, centre in enumerate([(75, 70), (75, 90)], 1):
-        assert iou(layer.data == layer.data[centre], PAIR == cell) > 0.9
+        assert iou(layer.data == layer.data[centre], cell == PAIR) > 0.9
     hand.undo()
     assert np.array_equal(layer.data, CLUMP)
 
@@ -176,7 +176,7 @@ def test_a_binary_mask_is_numbered_before_it_is_edited(viewer, ready, hand):
 
 
 def test_new_cell_brush_and_fill(drawing, hand):
-    dock, layer = drawing
+    _, layer = drawing
     hand.click((25, 30))
     hand.key("N")
     hand.drag((60, 65), (60, 95), (90, 95), (90, 65), (60, 65))
@@ -270,9 +270,9 @@ def test_patches_lead_to_an_interval(viewer, ready, hand, qtbot):
     hand.click((10, 20), (40, 60))
     assert reference_of(layer).complete[-1] == (slice(10, 41), slice(20, 61))
     hand.right_click((20, 30))
-    dock.patches.whole.value = True
+    dock.patches.partial.value = False
     assert (slice(0, 300), slice(0, 320)) in reference_of(layer).complete
-    dock.patches.whole.value = False
+    dock.patches.partial.value = True
     assert reference_of(layer).complete == tuple(boxes)
 
 

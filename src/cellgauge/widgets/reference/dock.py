@@ -1,15 +1,14 @@
 """The Reference dock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
 
 from magicgui.widgets import Container
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QApplication, QMessageBox, QPushButton
+from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
@@ -24,6 +23,7 @@ from cellgauge.widgets.reference.autosave import Autosave
 from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.draft import Draft
 from cellgauge.widgets.reference.guides import Guides
+from cellgauge.widgets.reference.offer import Offer
 from cellgauge.widgets.reference.patches import Patches
 from cellgauge.widgets.reference.pointer import bind
 from cellgauge.widgets.reference.scale import Scale
@@ -32,7 +32,6 @@ from cellgauge.widgets.reference.tools import MarkBox
 
 _OPEN_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.json)"
 _SAVE_FILES = "TIFF (*.tif);;QuPath (*.geojson);;ImageJ RoiSet (*.zip);;PNG (*.png)"
-_PATCH_HINT = "Draw every cell that reaches into the blue box, then press Complete (K)."
 #: The patches are scored again after a pause this long.
 _PAUSE_MS = 300
 
@@ -59,10 +58,10 @@ class ReferenceDock(Dock):
             self.runner.message.say,
         )
         self.autosave = Autosave(self.runner.message.complain)
+        self.offer = Offer(self.viewer, self._restore)
         self._draft: Draft | None = None
         self._image: Layer | None = None
-        self._folder: Path | None = None
-        self._keys = ExitStack()
+        self._keys, self._watched = ExitStack(), ExitStack()
         self._pause = QTimer(self.native, singleShot=True, interval=_PAUSE_MS)
         self._build()
         self._connect()
@@ -100,26 +99,7 @@ class ReferenceDock(Dock):
     def open(self, path: Path | None = None) -> None:
         """Add the reference in a file."""
         if path := path or self.ask_open("Open a reference", _OPEN_FILES):
-            self._read(path, is_recovery=False)
-
-    def restore(self) -> None:
-        """Bring back the newest unsaved edits to this image."""
-        for file in storage.lost_edits(self.viewer, self._folder)[:1]:
-            self._read(file, is_recovery=True)
-
-    def discard(self) -> None:
-        """Delete the unsaved edits on offer, once the user has confirmed it."""
-        for file in storage.lost_edits(self.viewer, self._folder)[:1]:
-            if self.confirm("Delete these unsaved edits for good?"):
-                file.unlink(missing_ok=True)
-        self._refresh()
-
-    def confirm(self, question: str) -> bool:
-        """Ask before something that cannot be undone."""
-        return (
-            QMessageBox.question(self.native, "Reference", question)
-            == QMessageBox.StandardButton.Yes
-        )
+            self._read(path, self._image or self.mask.value or self.reference.value)
 
     def save(self, ask: bool = False) -> None:
         """Save to the reference's own file; any other name goes through a dialog that asks."""
@@ -160,7 +140,7 @@ class ReferenceDock(Dock):
         self.patches.runner.abandon()
         for draft in self.autosave.drafts:
             draft.release()
-        self._edit(None)
+        self._watched.close()
         self.guides.remove()
 
     def _build(self) -> None:
@@ -177,11 +157,6 @@ class ReferenceDock(Dock):
             button("Open…", "Read labels, ImageJ ROIs or QuPath GeoJSON.", self.open),
         ]
         self._main_style = self.starts[0].native.styleSheet()
-        self.offer = Message(bold=True)
-        self._offer_buttons = row(
-            button("Restore", "Add them as a layer.", self.restore, main=True),
-            button("Discard", "Delete them.", self.discard),
-        )
         toolbox = self.toolbox
         toolbox.add_action("Next patch", "R", "Go to a random box of a few cells.", self._next)
         toolbox.add_action("Complete", "K", "Every cell in the box is drawn.", self._complete)
@@ -194,7 +169,8 @@ class ReferenceDock(Dock):
             toolbox.hint,
             Message("Sample the image fairly", bold=True),
             row(*buttons[8:]),
-            self.patches.whole,
+            self.patches.hint,
+            self.patches.partial,
             self.patches.runner,
             row(self.save_button, button("Save as…", "Save to another file.", self._save_as)),
         ]
@@ -204,60 +180,56 @@ class ReferenceDock(Dock):
         self.editing.margins = (0, 0, 0, 0)
         self.lay_out(
             self.offer,
-            self._offer_buttons,
             form(*choices),
             row(*self.starts),
             self.guide,
             self.editing,
             self.scale.runner,
         )
-        # A focused button would take Space and Enter from the canvas.
-        for native in self.native.findChildren(QPushButton):
-            native.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        # A clicked button or menu would take the tools' keys: O would pick the layer "otsu".
+        for native in [*self.native.findChildren(QAbstractButton), *(c.native for c in choices)]:
+            if native is not self.scale.diameter.native:
+                native.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def _connect(self) -> None:
         for choice in (self.image, self.reference, self.mask):
             choice.changed.connect(self._follow_choices)
-        self.patches.whole.changed.connect(self._mark_whole)
+        self.patches.partial.changed.connect(self._mark_whole)
         self._pause.timeout.connect(self._update_patches)
         self.follow(self.viewer.dims.events.point, self._follow_slider)
         self.follow(self.viewer.dims.events.ndisplay, self._follow_view)
         self.follow(self.viewer.scene.camera.events.zoom, self.guides.fit_to_zoom)
         for key, action in self.toolbox.keys.items():
-            bind(self._keys, self.viewer, key, lambda viewer, action=action: action())
-        QApplication.instance().aboutToQuit.connect(self.autosave.flush)
+            bind(self._keys, self.viewer, key, _ignoring_viewer(action))
+        self.follow(QApplication.instance().aboutToQuit, self.autosave.flush)
 
     def _follow_choices(self) -> None:
         if self.closed:
             return
         layer = self.reference.value
-        is_new_image = self.image.value is not self._image
-        if is_new_image:
+        if self.image.value is not self._image:
             self._image = self.image.value
             self.scale.show_layer(self._image)
-        if is_new_image or self._image is None:
-            self._folder = storage.folder_for(self._image, layer or self.mask.value)
         if layer is not (self._draft and self._draft.layer):
             self.toolbox.put_down()
-            self._edit(layer)
+            self.patches.current = None
+            self._draft = None if layer is None else self._draft_of(layer)
+        self._watched.close()
+        for scored in {layer, self.mask.value} - {None}:
+            for emitter in (scored.events.paint, scored.events.set_data, scored.events.metadata):
+                emitter.connect(self._score_soon)
+                self._watched.callback(emitter.disconnect, self._score_soon)
         self._refresh()
-        self._pause.start()
+        self._score_soon()
 
-    def _edit(self, layer: Labels | None) -> None:
-        if self._draft:
-            self._draft.layer.events.disconnect(self._score_soon)
-        self._draft = next((d for d in self.autosave.drafts if d.layer is layer), None)
-        self.patches.current = None
-        if layer is None:
-            return
-        if self._draft is None:
+    def _draft_of(self, layer: Labels) -> Draft:
+        """Return a layer's draft, which is kept safe from now on."""
+        draft = next((draft for draft in self.autosave.drafts if draft.layer is layer), None)
+        if draft is None:
             self.autosave.drafts.append(draft := Draft(layer))
-            self._draft = draft
-        record = self._draft.record
-        if record.recovery_file is None and self._folder is not None:
-            record.recovery_file = new_recovery_file(self._folder)
-        for name in ("paint", "set_data", "metadata"):
-            getattr(layer.events, name).connect(self._score_soon)
+        if draft.record.recovery_file is None:
+            draft.record.recovery_file = new_recovery_file(self.offer.folder(self._image or layer))
+        return draft
 
     def _refresh(self) -> None:
         has_image, has_mask = self._image is not None, self.mask.value is not None
@@ -276,9 +248,7 @@ class ReferenceDock(Dock):
                 if has_image or has_mask
                 else "Open an image: drop it on napari, or try File > Open Sample > cellgauge."
             )
-        lost = storage.lost_edits(self.viewer, self._folder)
-        self._offer_buttons.visible = bool(lost)
-        self.offer.say(_offer_sentence(lost))
+        self.offer.refresh()
 
     def _add(self, reference: Reference, under: Layer | None, name: str) -> Draft:
         if under is None:
@@ -290,8 +260,12 @@ class ReferenceDock(Dock):
         self.reference.value = layer
         return self.desk().draft
 
-    def _read(self, path: Path, is_recovery: bool) -> None:
-        under = self._image or self.mask.value or self.reference.value
+    def _restore(self, path: Path, under: Layer) -> None:
+        if under in self.image.choices:
+            self.image.value = under
+        self._read(path, under, is_recovery=True)
+
+    def _read(self, path: Path, under: Layer | None, is_recovery: bool = False) -> None:
         shape = None if under is None else layers.full_data(under).shape[: under.ndim]
 
         def show(reference: Reference) -> None:
@@ -316,15 +290,14 @@ class ReferenceDock(Dock):
         self.patches.go_to_next(self.scale.measured().patch_side())
         if self.toolbox.tool is None or isinstance(self.toolbox.tool, MarkBox):
             self.toolbox.keys["O"]()
-        self.runner.message.say(_PATCH_HINT)
 
     def _complete(self) -> None:
         self.patches.complete_current()
         self._next()
 
-    def _mark_whole(self, is_complete: bool) -> None:
+    def _mark_whole(self, is_partial: bool) -> None:
         with self._acting():
-            self.patches.mark_whole(is_complete)
+            self.patches.mark_whole(not is_partial)
 
     def _save_as(self) -> None:
         self.save(ask=True)
@@ -350,9 +323,5 @@ class ReferenceDock(Dock):
             self.patches.score()
 
 
-def _offer_sentence(files: list[Path]) -> str:
-    if not files:
-        return ""
-    when = datetime.fromtimestamp(files[0].stat().st_mtime)
-    older = f" ({len(files) - 1} older after these)" if len(files) > 1 else ""
-    return f"This image has unsaved edits from {when:%d %b %Y, %H:%M}{older}."
+def _ignoring_viewer(action: Callable[[], object]) -> Callable[[ViewerModel], object]:
+    return lambda viewer: action()

@@ -54,6 +54,7 @@ class Draft:
             RECORDS[layer] = Record(fingerprint(self.reference) if self.is_in_memory else None)
         self.record = RECORDS[layer]
         self._knows_top = self._is_writing = self._is_ready = False
+        self._brush_id = 0
         for emitter in self._emitters():
             emitter.connect(self._notice_other_edit)
         layer.mouse_drag_callbacks.insert(0, self._avoid_spent_id)
@@ -80,7 +81,8 @@ class Draft:
             raise InputError("A multiscale layer cannot be edited; start from a copy of it.")
         if not self.is_in_memory or not self.layer.data.flags.writeable:
             reference = self.reference
-            update_reference(self.layer)
+            if isinstance(self.layer.data, Reference):
+                update_reference(self.layer)  # The facts move from the data to the layer.
             self.layer.data = np.array(reference.data)
             if self.record.saved is None:
                 self.record.saved = fingerprint(self.reference)
@@ -109,8 +111,11 @@ class Draft:
         added = range(self.new_id(), int(edit.patch.max()) + 1)
         if added:
             self.record.top_id = added[-1]
-            origins = {**self.reference.origins, **dict.fromkeys(added, origin)}
-            update_reference(self.layer, origins=origins, binary=False)
+            reference = self.reference
+            # A mask that is corrected in place gains no facts, which would pass it for a reference.
+            if origin != Origin() or reference.binary:
+                origins = {**reference.origins, **dict.fromkeys(added, origin)}
+                update_reference(self.layer, origins=origins, binary=False)
         self._is_writing = True
         try:
             write_patch(self.layer, (*(slice(at, at + 1) for at in plane), *edit.box), edit.patch)
@@ -121,7 +126,7 @@ class Draft:
 
     def select_new_id(self) -> None:
         """Give napari's brush an id of its own."""
-        cell_id = self.record.top_id = self.new_id()
+        cell_id = self._brush_id = self.record.top_id = self.new_id()
         if cell_id > np.iinfo(self.layer.data.dtype).max:
             self.layer.data = self.layer.data.astype(np.int32 if cell_id < 2**31 else np.int64)
         self.layer.selected_label = cell_id
@@ -139,7 +144,8 @@ class Draft:
         """Keep a stroke from reviving a deleted id, whose origin it would inherit."""
         is_drawing = layer.mode in ("paint", "polygon", "fill") and self.is_in_memory
         cell_id = layer.selected_label
-        if is_drawing and cell_id in self.reference.origins and cell_id not in layer.data:
+        was_used = 0 < cell_id <= self.record.top_id and cell_id != self._brush_id
+        if is_drawing and was_used and cell_id not in layer.data:
             self.select_new_id()
 
 

@@ -11,7 +11,7 @@ from cellgauge.widgets.common.layers import OVERLAY_KEY, placement
 #: (n, 2, 2): the start of each segment, then its step, as napari's Vectors layer takes them.
 Lines = FloatArray
 
-NO_LINES = np.empty((0, 2, 2))
+NO_LINES: Lines = np.empty((0, 2, 2))
 #: napari fails to draw an empty 2D Vectors layer in a 3D view, so one clear segment stays.
 _UNSEEN = np.array([[(0, 0), (0, 0.1)]])
 _COLOURS = {"complete": (0, 0.8, 0.5, 1), "patch": (0.35, 0.7, 1, 1), "preview": (1, 0.9, 0.1, 1)}

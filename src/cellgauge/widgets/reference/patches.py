@@ -12,12 +12,14 @@ from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
 from cellgauge.editing.patches import PatchScore, holds, next_patch, score_patches
 from cellgauge.widgets.common.layers import full_data, update_reference
+from cellgauge.widgets.common.look import Message
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, box_lines
 
 #: The view shows a patch with this much around it, for the cells that cross its edge.
 _VIEW_MARGIN = 1.7
+_HINT = "Draw every cell that reaches into the blue box, then press Complete."
 
 
 class Patches:
@@ -27,8 +29,8 @@ class Patches:
     ----------
     current
         The patch being drawn, with a side for every axis of the layer.
-    whole
-        Ticked while the plane in view is complete.
+    partial
+        Ticked unless the whole plane in view is complete.
     runner
         Scores the patches; its message shows the result.
     """
@@ -38,16 +40,20 @@ class Patches:
         self.current: Box | None = None
         self.random = np.random.default_rng()
         self.runner = Runner()
-        self.whole = CheckBox(
-            text="Every cell is drawn",
-            tooltip="The image, or the plane in view, is complete: all else is a false object.",
+        self.hint = Message()
+        self.partial = CheckBox(
+            value=True,
+            text="Only some cells are drawn",
+            tooltip="Untick it once every cell of the image, or of the plane in view, is drawn.",
         )
 
     def go_to_next(self, side: int) -> None:
         """Show a random patch that is not complete yet."""
         desk = self._desk()
-        if self.whole.value:
-            raise InputError("The whole image is marked complete; untick that to sample patches.")
+        if not self.partial.value:
+            raise InputError(
+                "The image is complete; tick “Only some cells are drawn” to sample it."
+            )
         box = next_patch(desk.labels.shape, side, self._boxes_in_view(), self.random)
         self.current = desk.in_plane(box)
         layer, camera = desk.draft.layer, desk.viewer.scene.camera
@@ -92,9 +98,10 @@ class Patches:
         """Draw the boxes of the plane in view."""
         desk, boxes = self._desk(), self._boxes_in_view()
         whole = tuple(slice(0, size) for size in desk.labels.shape)
-        with self.whole.changed.blocked():
-            self.whole.value = desk.draft.reference.complete is True or whole in boxes
+        with self.partial.changed.blocked():
+            self.partial.value = desk.draft.reference.complete is not True and whole not in boxes
         is_in_view = self.current is not None and self.current == desk.in_plane(self.current[-2:])
+        self.hint.say(_HINT if is_in_view else "")
         self._guides.show(
             desk.draft.layer,
             complete=np.concatenate([NO_LINES, *(box_lines(box) for box in boxes if box != whole)]),
@@ -107,7 +114,7 @@ class Patches:
         count = f"{len(boxes)} complete patch{'es' * (len(boxes) != 1)}"
         labels, layer = desk.draft.reference.data, desk.mask_layer
         self.runner.abandon()
-        if not boxes or (self.whole.value and not desk.plane):
+        if not boxes or not (self.partial.value or desk.plane):
             self.runner.message.say("")
         elif layer is None or layer is desk.draft.layer or full_data(layer).shape != labels.shape:
             self.runner.message.say(f"{count}. Choose a mask to see its score in them.")

@@ -1,5 +1,6 @@
 """Passing the mouse and the keys to the tool in hand."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
@@ -112,7 +113,7 @@ class Pointer:
         self._hover.start()
         yield
         while event.type == "mouse_move":
-            is_drag |= np.linalg.norm(event.pos - start) > _CLICK_SLOP
+            is_drag |= math.dist(event.pos, start) > _CLICK_SLOP
             if adjusted and is_drag:
                 moved, across = event.pos[0] - start[0] - across, event.pos[0] - start[0]
                 adjusted.slack += _DRAG_GEARING * moved / pixel_on_screen(self._viewer, layer)

@@ -43,7 +43,7 @@ class Scale:
         self.channel = ChannelChoice(viewer)
         self.channel.tooltip = "The channel whose edges the tools follow."
         self.diameter = FloatSpinBox(
-            label="Cell size",
+            label="Diameter",
             max=5000,
             step=1,
             tooltip="The rough diameter of the cells that you draw.",

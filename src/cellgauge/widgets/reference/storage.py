@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.layers import Labels, Layer
+from napari.layers import Layer
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Origin, Reference, as_ids
-from cellgauge.editing.recovery import fingerprint, recovery_files, recovery_folder
+from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.labels import write_labels
-from cellgauge.widgets.common.layers import full_data, leading_axes
-from cellgauge.widgets.reference.draft import RECORDS, Record, number_binary
+from cellgauge.widgets.common.layers import leading_axes
+from cellgauge.widgets.reference.draft import Record, number_binary
 from cellgauge.widgets.segment.scope import IN_VIEW, select
 
 
@@ -35,21 +35,6 @@ def copied_reference(mask: Reference, name: str) -> Reference:
     )
     cells = np.unique(ids[ids > 0]).tolist()
     return replace(mask, data=ids, origins=dict.fromkeys(cells, Origin("copied", name)), notes=())
-
-
-def folder_for(image: Layer | None, labels: Labels | None) -> Path | None:
-    """Return an image's recovery folder. Labels with no image are known by their shape."""
-    if image is not None:
-        return recovery_folder(full_data(image), image.ndim - 2)
-    if labels is not None:
-        return recovery_folder(np.broadcast_to(0, full_data(labels).shape), labels.ndim - 2)
-    return None
-
-
-def lost_edits(viewer: ViewerModel, folder: Path | None) -> list[Path]:
-    """List the recovery files in a folder that no open layer holds, newest first."""
-    held = {RECORDS[layer].recovery_file for layer in viewer.layers if layer in RECORDS}
-    return [file for file in recovery_files(folder) if file not in held] if folder else []
 
 
 def remember_file(record: Record, path: Path) -> None:
