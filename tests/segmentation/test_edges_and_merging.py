@@ -66,3 +66,17 @@ def test_watershed_gives_each_peak_a_cell():
     assert labels.max() == 2
     assert set(labels[30, 25:44]) == {1}
     assert set(labels[30, 46:65]) == {2}
+
+
+def test_canny_does_not_take_the_field_around_a_dark_speck_for_a_cell():
+    image = photograph(discs((200, 200), [(60, 70)], 6), background=1000, signal=-600)
+    assert np.mean(cg.segment(image, "canny", "none", diameter=24) > 0) < 0.01
+
+
+def test_crowded_noisy_cells_are_found():
+    cells = discs((120, 120), [(r, c) for r in range(7, 120, 15) for c in range(7, 120, 15)], 6) > 0
+    image = np.random.default_rng(0).normal(ndi.gaussian_filter(1.0 * cells, 1.5), 0.15)
+    for method in ("canny", "llbwip"):
+        found = cg.segment(image, method, "none", diameter=12, fill_holes=False) > 0
+        assert found[7::15, 7::15].mean() > 0.85
+        assert found[::15, ::15].mean() < 0.5

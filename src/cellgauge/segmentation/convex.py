@@ -52,6 +52,8 @@ def minimise(
     relaxation = Relaxation(inside)
     for done in range(settings.iterations):
         checkpoint(done / settings.iterations)
+        if not shared(inside.any()):  # No model can be fitted to an empty region.
+            break
         relaxation.solve(force(inside), settings.smoothness * grid.diameter, _SWEEPS_PER_ROUND)
         before, inside = inside, relaxation.membership > 0.5
         if shared(has_settled(before, inside)):

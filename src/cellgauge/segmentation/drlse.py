@@ -145,6 +145,6 @@ DRLSE = Method(
     with_shared_statistics(drlse),
     DrlseSettings,
     group="baseline",
-    cost=5,
+    cost=7,
     reach=2,
 )

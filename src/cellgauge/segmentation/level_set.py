@@ -42,11 +42,11 @@ class LevelSetSettings(Settings):
     """Settings that the level sets and the convex methods share."""
 
     smoothness: float = setting(
-        0.02,
+        0.04,
         "The cost of an outline's length. More gives rounder cells and fewer specks.",
         limits=(0, 0.2),
         unit="diameters",
-        tune=(0.005, 0.02, 0.06),
+        tune=(0.01, 0.04, 0.12),
     )
     iterations: int = setting(
         10,
@@ -86,6 +86,8 @@ def evolve(
     length_weight = f32(settings.smoothness * grid.diameter)
     for done in range(settings.iterations):
         checkpoint(done / settings.iterations)
+        if not shared(inside.any()):  # No model can be fitted to an empty region.
+            break
         level_set.advance(region_step, force(inside), length_weight)
         before, inside = inside, level_set.phi > 0
         if shared(has_settled(before, inside)):

@@ -49,16 +49,16 @@ class LlbwipSettings(LevelSetSettings):
         tune=(0.25, 0.4, 0.6, 1.0),
     )
     spread: float = setting(
-        0.045,
+        0.04,
         "The least that a region varies, as a share of the cells' contrast. More draws tighter.",
         limits=(0.005, 0.5),
-        tune=(0.02, 0.045, 0.07, 0.11, 0.16, 0.25),
+        tune=(0.02, 0.04, 0.07, 0.11, 0.16, 0.25),
     )
     debris: float = setting(
-        0.4,
+        0.33,
         "Blurred objects under this share of a typical cell's area are dropped; 0 keeps them all.",
         limits=(0, 1),
-        tune=(0.0, 0.4),
+        tune=(0.0, 0.33, 0.5),
     )
     patch: Literal[3, 5, 7] = setting(
         3, "The side of the weighted patch (q). Larger ones suit noisier images.", rare=True
@@ -73,9 +73,8 @@ def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
     values, squares = patch_moments(
         np.maximum(flat, 0) + np.float32(_PEDESTAL), settings.patch, 255 * float(start.contrast)
     )
-    model = LocalGaussians(
-        Window(values, squares, settings.window * grid.diameter), settings.spread, shared
-    )
+    window = Window(values, squares, settings.window * grid.diameter)
+    model = LocalGaussians(window, settings.spread, shared)
     phi = evolve(grid, start.inside, model.force, settings, shared)
     debris_area = settings.debris * np.pi / 4 * grid.diameter**2
     phi[find_debris(flat, phi > 0, debris_area, shared)] = -1

@@ -157,6 +157,6 @@ MERGING = Method(
     with_shared_statistics(merging),
     MergingSettings,
     group="baseline",
-    cost=10,
+    cost=12,
     reach=2,
 )

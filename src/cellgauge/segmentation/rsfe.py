@@ -44,6 +44,6 @@ RSFE = Method(
     with_shared_statistics(rsfe),
     RsfeSettings,
     group="baseline",
-    cost=3,
+    cost=4,
     reach=2,
 )

@@ -81,7 +81,8 @@ def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float
     values = np.sort(signal[::stride, ::stride], axis=None)
     # Fit a normal distribution to the darkest fifth, which is background even in a crowded field.
     second, twentieth = float(values[len(values) // 50]), float(values[len(values) // 5])
-    noise = min((twentieth - second) / 1.21, pixel_noise)
+    # Smoothing at least halves the pixels' noise, so any more spread is structure.
+    noise = min((twentieth - second) / 1.21, pixel_noise / 2)
     offset = second + 2.05 * noise
     values -= offset
     faintest = _NOISE_MARGIN * noise + _ROUNDING

@@ -64,6 +64,6 @@ THREE_STEP = Method(
     with_shared_statistics(three_step),
     LevelSetSettings,
     group="baseline",
-    cost=8,
+    cost=10,
     reach=3,
 )

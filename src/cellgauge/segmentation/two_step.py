@@ -37,6 +37,6 @@ TWO_STEP = Method(
     with_shared_statistics(two_step),
     RsfeSettings,
     group="baseline",
-    cost=6,
+    cost=9,
     reach=3,
 )

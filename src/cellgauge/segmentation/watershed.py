@@ -46,6 +46,6 @@ WATERSHED = Method(
     with_shared_statistics(watershed),
     WatershedSettings,
     group="baseline",
-    cost=5,
+    cost=6,
     reach=2,
 )
