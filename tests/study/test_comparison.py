@@ -112,6 +112,14 @@ def test_the_verdict_says_when_the_leaders_cannot_be_told_apart():
     assert cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict.startswith("b is best")
 
 
+def test_a_small_unproven_lead_does_not_displace_the_default_method():
+    masks = {"auto": NINE + expand_labels(NINE * (NINE == 1), 1) * (NINE == 0), "otsu": NINE}
+    result = cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS)
+    assert result.best == "otsu" and result.verdict.endswith("auto is the safer choice.")
+    masks["auto"] = expand_labels(NINE, 1)
+    assert "safer" not in cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
+
+
 def test_splitters_that_change_nothing_do_not_displace_the_default():
     result = cg.compare(IMAGE, NINE, methods=["otsu"])
     assert (result.best, result.recipe) == ("otsu", cg.Recipe.create("otsu"))

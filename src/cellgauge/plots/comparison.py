@@ -55,6 +55,7 @@ class LinkedScatters:
                     style.name, color=style.colour, size=FONT_SIZE, pad=2, parse_math=False
                 )
                 axes.label_outer()
+                axes.set_xticks([low + (1 - low) / 2, 1])
             self.scatters.append(scatter)
 
     def nearest(self, x: float, y: float) -> int | None:

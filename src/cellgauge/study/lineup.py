@@ -6,6 +6,8 @@ from cellgauge.recipe.recipe import Recipe
 from cellgauge.segmentation import METHODS
 from cellgauge.splitting import SPLITTERS
 
+DEFAULT_METHOD = Recipe.create().method
+
 
 def method_names(methods: Sequence[str] | None = None, baselines: bool = False) -> list[str]:
     """Check the methods asked for, or list the everyday ones; the baselines join on request."""

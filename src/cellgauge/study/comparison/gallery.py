@@ -17,6 +17,10 @@ GALLERY_SIZE = 6
 #: The most pixels across a picture, and the share of it that a round cell takes.
 _SIDE, _CELL_SHARE = 112, 0.45
 _MOST_OBJECTS = 12
+#: An object with less than this share of the main object's overlap is only a neighbour.
+_GRAZING = 0.1
+#: The image is dimmed, so that outlines stand out on bright cells.
+_WHITE = 180
 
 
 class Thumbnail(NamedTuple):
@@ -53,7 +57,8 @@ def _thumbnail(example: Example, attempt: Attempt, cell: dict[str, Array]) -> Th
     window = (*plane, *(slice(start, start + side, -(-side // _SIDE)) for start in corner))
     inside = np.asarray(example.reference[window]) == label
     objects = np.asarray(attempt.labels_for(label)[window])
-    touching = np.unique(objects[inside & (objects > 0)])[:_MOST_OBJECTS]
+    ids, shared = np.unique(objects[inside & (objects > 0)], return_counts=True)
+    touching = ids[shared >= _GRAZING * shared.max(initial=0)][:_MOST_OBJECTS]
     return Thumbnail(
         float(cell["match_error"]),
         example.name,
@@ -73,7 +78,7 @@ def _jpeg(pixels: Array) -> str:
     # The square root brings out dim edges, which is where methods disagree.
     grey = np.sqrt(np.nan_to_num((pixels - low) / ((high - low) or 1)).clip(0, 1))
     stream = BytesIO()
-    PIL.Image.fromarray((255 * grey).astype(np.uint8)).save(stream, "JPEG", quality=80)
+    PIL.Image.fromarray((_WHITE * grey).astype(np.uint8)).save(stream, "JPEG", quality=80)
     return base64.b64encode(stream.getvalue()).decode()
 
 

@@ -14,7 +14,7 @@ from cellgauge.study.comparison.attempts import Contestant
 from cellgauge.study.comparison.gallery import Thumbnail
 from cellgauge.study.comparison.scores import Score, Sheet
 from cellgauge.study.examples import Reading, Source
-from cellgauge.study.experiment_records import digest, stamp
+from cellgauge.study.experiment.records import digest, stamp
 
 
 class Journal:

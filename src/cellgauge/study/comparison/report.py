@@ -50,6 +50,7 @@ def write_report(comparison: "Comparison", path: Path) -> None:
         tied={row.name for row in standings.tied} if standings.ranked else set(),
         notes=wording.notes(standings),
         columns=wording.applicable_columns(standings.ranked),
+        longest_bar=max([0.01, *(row.high or row.match_error or 0 for row in standings.ranked)]),
         measures=MEASURES,
         by_condition=by_condition,
         scatters=_scatters(points, "status"),

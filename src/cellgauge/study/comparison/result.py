@@ -55,11 +55,11 @@ class Comparison:
     @property
     def best(self) -> str | None:
         """The name of the contestant that the verdict puts first."""
-        return next((row.name for row in self.standings.advised), None)
+        return next((row.name for row in self.standings.finalists), None)
 
     @property
     def recipe(self) -> Recipe | None:
-        """The best recipe; another tool's masks may rank above it."""
+        """The recipe that the verdict advises; another tool's masks may rank above it."""
         names = (row.name for row in self.standings.advised)
         return next((self.recipes[name] for name in names if name in self.recipes), None)
 

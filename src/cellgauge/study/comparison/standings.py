@@ -10,9 +10,10 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.metrics.confidence import mean_interval
+from cellgauge.segmentation import METHODS
 from cellgauge.study.comparison.scores import Sheet
 from cellgauge.study.entries import Entries
-from cellgauge.study.lineup import without_splitter
+from cellgauge.study.lineup import DEFAULT_METHOD, without_splitter
 from cellgauge.study.ranking import Ranking, rank
 
 #: What is ranked, by its column in the table of images, with its name.
@@ -25,6 +26,8 @@ MEASURES = {
 }
 _AVERAGED = ("f1", "jaccard", "hausdorff", "mad", "seconds")
 _SUMMED = ("split", "merged", "missing", "added")
+#: A lead in match error that one image can give by chance.
+_SMALL_LEAD = 0.05
 
 Record = dict[str, Any]
 
@@ -129,7 +132,7 @@ class Standings:
         return [row for row in others if not is_beaten(row)]
 
     @property
-    def advised(self) -> list[Row]:
+    def finalists(self) -> list[Row]:
         """The best row of each method. Another splitter must clearly beat the method's own."""
         ranking = self.rankings["match_error"]
         chosen: dict[str, Row] = {}
@@ -140,6 +143,24 @@ class Standings:
             if row.name == method and not (test and test.p < ranking.alpha):
                 chosen[method] = row
         return list(chosen.values())
+
+    @property
+    def advised(self) -> list[Row]:
+        """The finalists, but with the default method first if another's lead is small and unproven.
+
+        Such a lead seldom lasts on the rest of an experiment.
+        """
+        rows = self.finalists
+        for row in rows[1:]:
+            lead = (row.match_error or 0) - (rows[0].match_error or 0)
+            is_unproven = row in self.tied and lead < _SMALL_LEAD / self.images**0.5
+            if (
+                row.name == DEFAULT_METHOD
+                and without_splitter(rows[0].name) in METHODS
+                and is_unproven
+            ):
+                return [row, *(other for other in rows if other is not row)]
+        return rows
 
     def _read(self, sheet: Sheet) -> None:
         self.images += 1

@@ -29,7 +29,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def _interval(row: Row) -> str:
-    return "n/a" if row.low is None else f"{row.low:.2f}–{row.high:.2f}"
+    if row.low is None or row.high is None:
+        return "n/a"
+    digits = 2 if row.high - row.low >= 0.02 else 3
+    return f"{number(row.low, digits)}–{number(row.high, digits)}"
 
 
 COLUMNS = (
@@ -76,7 +79,7 @@ def verdict(standings: Standings) -> str:
         if not standings.cells:
             return "The reference has no cell away from the border, so nothing can be ranked."
         return "No contestant could be scored."
-    best, *others = standings.advised
+    best, *others = standings.finalists
     basis = counted(best.cells, "cell")
     if standings.images > 1:
         basis += f" in {standings.images:,} images"
@@ -85,6 +88,8 @@ def verdict(standings: Standings) -> str:
     first, leaders = standings.ranked[0], [standings.ranked[0], *standings.tied]
     if close := [row for row in others if row in leaders]:
         kept = "" if best is first else " No other splitter is clearly better."
+        if (advised := standings.advised[0]) is not best:
+            kept = f" Until then, {advised.name} is the safer choice."
         tie = f"cannot be told apart from {_listed(close)}"
         return f"{best.name} leads {figure}, but {tie}. {more} to decide.{kept}"
     own = [row for row in leaders if without_splitter(row.name) == without_splitter(best.name)]

@@ -51,7 +51,8 @@ class Evidence(NamedTuple):
         return bool(gains.mean() > max(needed))
 
 
-FOR_EDGE = Evidence(0.02, 1.0, 0.0)
+FOR_EDGE = Evidence(0.02, 1.0, 0.02)
+FOR_FINER_EDGE = Evidence(0.02, 1.0, 0.0)
 FOR_SETTING = Evidence(0.05, 1.5, 0.04)
 FOR_METHOD = Evidence(0.2, 2.0, 0.08)
 
@@ -132,7 +133,8 @@ class Search:
                 step /= 2
                 edges = np.clip(recipe.common.edge + np.array([-step, step]), -0.5, 0.5).round(5)
                 nearby = [recipe.with_settings({"edge": edge}) for edge in edges]
-                recipe = self._step(recipe, nearby, FOR_EDGE)
+                has_moved = recipe.common.edge != self.space.start.common.edge
+                recipe = self._step(recipe, nearby, FOR_FINER_EDGE if has_moved else FOR_EDGE)
         return recipe
 
     def _step(self, recipe: Recipe, options: Sequence[Recipe], evidence: Evidence) -> Recipe:

@@ -239,7 +239,7 @@ class CompareDock(Dock):
 
         def show() -> None:
             self._show_leaders(_TUNED)
-            self.runner.message.say(f"{report} It uses {describe(found[0])}.")
+            self.runner.message.say(f"{report} It has {describe(found[0])}.")
 
         self._board.forget(_TUNED)
         self._recipes = [one for one in self._recipes if one.name != _TUNED]
@@ -259,7 +259,7 @@ class CompareDock(Dock):
                 display.sweep = Sweep(path, index, cache, int(path.match_error.argmin()))
                 display.enter()
                 display.draw()
-                self.runner.message.say("The handle is on the best level. Drag it along the path.")
+                self.runner.message.say("This is the best level. Drag along the path.")
 
             self.runner.submit(lambda: threshold_path(example, cache=cache), show, "Sweeping…")
 

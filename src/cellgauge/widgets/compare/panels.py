@@ -32,14 +32,18 @@ def outlined(grey: Array, masks: Mapping[Style, Array], reference: Array) -> Arr
     """Outline each contestant's objects in its colour, the first on top, and then the reference."""
     picture = grey.copy()
     for style, labels in reversed(list(masks.items())):
-        _paint(picture, _outlines(labels, thin=len(masks) > 1), style.colour)
-    _paint(picture, _outlines(reference, thin=True), REFERENCE_COLOUR)
+        _paint(picture, _edges(labels, thin=len(masks) > 1) & (labels > 0), style.colour)
+    # This line lies outside the cells and the others inside, so both show where they agree.
+    around = _edges(reference, thin=True) & (
+        (reference == 0) | _edges(reference, thin=True, seams_only=True)
+    )
+    _paint(picture, around, REFERENCE_COLOUR)
     return picture
 
 
 def disagreement(grey: Array, masks: Sequence[Array]) -> Array:
     """Colour the pixels that some contestants take for cell and others for background or a seam."""
-    votes = np.sum([(one > 0) & ~_outlines(one, seams_only=True) for one in masks], 0, np.uint8)
+    votes = np.sum([(one > 0) & ~_edges(one, seams_only=True) for one in masks], 0, np.uint8)
     picture = grey.copy()
     _paint(picture, np.asarray((votes > 0) & (votes < len(masks))), _DISAGREEMENT)
     return picture
@@ -49,8 +53,8 @@ def _paint(picture: Array, where: BoolArray, colour: str) -> None:
     picture.reshape(-1, 3)[np.flatnonzero(where)] = np.rint(255 * np.array(to_rgb(colour)))
 
 
-def _outlines(labels: Array, thin: bool = False, seams_only: bool = False) -> BoolArray:
-    """Return the pixels of each object that lie within a line's width of its edge."""
+def _edges(labels: Array, thin: bool = False, seams_only: bool = False) -> BoolArray:
+    """Return the pixels, on both sides, that lie within a line's width of an object's edge."""
     width = max(1, round(max(labels.shape) / _PIXELS_PER_LINE / (1.5 if thin else 1)))
     edge = np.zeros(labels.shape, bool)
     for values, marks in ((labels, edge), (labels.T, edge.T)):
@@ -60,4 +64,4 @@ def _outlines(labels: Array, thin: bool = False, seams_only: bool = False) -> Bo
             differs &= (before > 0) & (after > 0)
         marks[:-width] |= differs
         marks[width:] |= differs
-    return edge & (labels > 0)
+    return edge
