@@ -14,7 +14,7 @@ from cellgauge.editing.judging import WEIGHTS_FILE, measure
 from cellgauge.editing.outline import look_around
 from cellgauge.editing.proposals import propose
 
-CLICKS = {"u2os": 1300, "nih3t3": 1300, "bbbc039": 7500, "dsb2018": 1500, "neuroblastoma": 150}
+CLICKS = {"u2os": 2000, "nih3t3": 1300, "bbbc039": 7500, "dsb2018": 1200, "neuroblastoma": 100}
 HIDDEN_UNITS = 16
 WEIGHT_DECAY = 4e-5
 

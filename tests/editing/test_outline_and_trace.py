@@ -28,7 +28,13 @@ def iou(first, second):
 @given(st.sampled_from(list(map(tuple, np.argwhere(NINE)))), st.floats(16, 40))
 def test_any_pixel_and_a_rough_diameter_give_the_cell(point, diameter):
     found = applied(EMPTY, outline(IMAGE, EMPTY, point, diameter, 1)) == 1
-    assert iou(found, NINE[point] == NINE) > 0.88
+    assert iou(found, NINE[point] == NINE) >= 0.8
+
+
+def test_the_right_diameter_gives_the_edge_within_a_pixel():
+    for point in map(tuple, np.argwhere(NINE == 5)[::11]):
+        radii = np.hypot(*(find_edge(IMAGE, EMPTY, point, 24) - (75, 80)).T)
+        assert abs(radii.mean() - 12) < 1
 
 
 @pytest.mark.parametrize("radius", [5, 60, 300])

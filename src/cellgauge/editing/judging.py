@@ -72,6 +72,7 @@ def _image_measures(scene: Scene, rings: FloatArray, ellipses: Ellipses) -> Meas
         "level afar": np.minimum(afar, 1).mean(axis=1),
         "contact": in_contact.mean(axis=1),
         "contact on a seam": (in_contact * seams[..., -1]).sum(1) / (in_contact.sum(1) + 1),
+        "step to a neighbour": (in_contact * np.abs(afar - 1)).sum(1) / (in_contact.sum(1) + 1),
         "seams inside": seams[..., :-1].mean(axis=(1, 2)),
         "deepest seams inside": np.sort(seams[..., :-1].max(axis=2))[:, -6:].mean(axis=1),
         "dark inside": np.clip(0.7 - inside, 0, 1).mean(axis=1),
@@ -109,6 +110,8 @@ def _shape_measures(scene: Scene, rings: FloatArray, ellipses: Ellipses) -> Meas
         "click off centre": np.minimum(click_radius, 1.3) ** 2,
         "click outside": np.clip(click_radius - 1, 0, 1),
         "click's distance outside": np.sqrt(np.minimum(click_gap, 0.3)) * (click_radius > 1),
+        # The better a cell is resolved, the more it means that no seam shows at a waist.
+        "resolution": np.full(len(rings), np.log(scene.diameter * scene.step)),
         "agreement": np.log(np.exp(-((apart / 0.1) ** 2)).sum(axis=1)),
     }
 

@@ -14,6 +14,8 @@ from cellgauge.imaging.smoothing import gaussian
 #: Pixels across a cell, at the least, while searching for its edge and while placing it.
 _SEARCH_PIXELS, _FINE_PIXELS = 24, 64
 _POINTS = 96
+#: People outline a well-resolved cell about this many diameters beyond its steepest edge.
+_MARGIN = 0.01
 
 
 def outline(image: Array, labels: Array, point: Point, diameter: float, new_id: int) -> Edit:
@@ -62,7 +64,7 @@ def look_around(image: Array, labels: Array, point: Point, diameter: float) -> t
     pixels = gaussian(window.pixels, max(0.025 * diameter, 0.6))
     click = np.minimum(window.to_window(np.array(point)), np.subtract(pixels.shape, 1))
     background = np.percentile(pixels[box_around(click, diameter, pixels.shape)], 10)
-    return window, Scene(pixels, click, diameter, float(background))
+    return window, Scene(pixels, click, diameter, float(background), window.step)
 
 
 def _sharpen(image: Array, labels: Array, ring: FloatArray) -> FloatArray:
@@ -74,4 +76,5 @@ def _sharpen(image: Array, labels: Array, ring: FloatArray) -> FloatArray:
     box = box_around(ring, 0.2 * diameter, image.shape)
     window = read_window(image, box, max(1, int(diameter / _FINE_PIXELS)), labels)
     pixels = gaussian(window.pixels, 0.018 * diameter / window.step)
-    return window.to_image(settle(pixels, window.to_window(ring)[None])[0])
+    ring = window.to_image(settle(pixels, window.to_window(ring)[None])[0])
+    return ring + _MARGIN * diameter * normals(ring)

@@ -59,11 +59,13 @@ class Scene(NamedTuple):
     click: FloatArray
     diameter: float
     background: float
+    #: The image's pixels per pixel of the window.
+    step: int
 
 
 def propose(scene: Scene) -> FloatArray:
     """Return rings around the click, of many sizes and degrees of roundness."""
-    pixels, click, diameter, background = scene
+    pixels, click, diameter, background, _ = scene
     centres: FloatArray = click + _OFFSETS * diameter
     strides = np.tile(_RAYS * diameter, (len(centres), 1, 1))
     cores = strides * np.minimum(_REACH / 3, 0.1)[:, None, None]

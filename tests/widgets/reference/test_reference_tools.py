@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QApplication
 
 from cellgauge.core.reference import Origin
 from cellgauge.widgets.common.layers import reference_of
+from cellgauge.widgets.metrics.dock import MetricsDock
 from tests.fields import NINE, discs, photograph, same_partition
 
 IMAGE = photograph(NINE)
@@ -300,3 +301,22 @@ def test_closed_docks_leave_nothing_behind(viewer, ready, hand, qtbot):
     qtbot.wait(400)
     assert not viewer.layers
     assert "Open an image" in dock.guide.value
+
+
+def test_the_metrics_dock_follows_each_action(viewer, ready, open_dock, hand, qtbot):
+    viewer.add_image(IMAGE)
+    viewer.add_labels(NINE.copy(), name="otsu")
+    metrics, dock = open_dock(MetricsDock), ready()
+
+    def copied_cells():
+        return metrics.evaluation and metrics.evaluation.copied_from("otsu").tolist()
+
+    dock.start_empty()
+    hand.click((25, 30))
+    qtbot.waitUntil(lambda: copied_cells() == [False], timeout=180_000)
+    hand.key("A")
+    hand.click((75, 80))
+    qtbot.waitUntil(lambda: copied_cells() == [False, True])
+    hand.undo()
+    qtbot.waitUntil(lambda: copied_cells() == [False])
+    assert dock.toolbox.tool.name == "Accept"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from magicgui.widgets import Container
@@ -88,13 +89,11 @@ class ReferenceDock(Dock):
     def start_from_mask(self) -> None:
         """Add a copy of the mask, to be corrected."""
         mask = self.mask.value
-        source = layers.reference_of(mask)
-
-        def show(reference: Reference) -> None:
-            self._add(reference, mask, "reference")
-            self.mask.value, mask.visible = mask, False
-
-        self.runner.submit(lambda: storage.copied_reference(source, mask.name), show, "Copying…")
+        self.runner.submit(
+            partial(storage.copied_reference, layers.reference_of(mask), mask.name),
+            lambda reference: self._add(reference, mask, "reference"),
+            "Copying…",
+        )
 
     def open(self, path: Path | None = None) -> None:
         """Add the reference in a file."""
@@ -258,6 +257,8 @@ class ReferenceDock(Dock):
             layer = layers.add_labels_on(self.viewer, under, reference, name)
         layer.opacity, layer.brush_size = 0.4, 3
         self.reference.value = layer
+        if self.mask.value is not None:
+            self.mask.value.visible = False  # Its cells would pass for drawn ones.
         return self.desk().draft
 
     def _restore(self, path: Path, under: Layer) -> None:
