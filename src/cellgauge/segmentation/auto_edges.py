@@ -16,7 +16,7 @@ _BLURRED, _SHARP = 0.33, 0.45
 #: A margin ends at this fraction of the way from the local background to the interior.
 _LEVEL = 0.0
 #: The pull of a full contrast on the outline, and its limit, in the network's pixels.
-_PULL, _MAX_PULL = 5.0, 1.2
+_PULL, _MAX_PULL = 5.0, 0.7
 #: Log odds beyond which a pixel is surely interior, and surely background.
 _INTERIOR, _BACKGROUND = 1.0, -3.0
 
