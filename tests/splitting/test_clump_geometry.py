@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import ndimage as ndi
 from scipy.spatial import ConvexHull
@@ -45,6 +45,7 @@ def test_a_contour_is_a_closed_walk_over_the_boundary_pixels(seed, grain):
 
 
 @given(seeds)
+@example(931)
 def test_the_hull_equals_qhulls(seed):
     contour = blob(seed, 2.5).contour
     area = running_totals(contour[on_hull(contour)])[1][-1]

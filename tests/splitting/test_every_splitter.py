@@ -90,6 +90,16 @@ def test_clusters_of_discs_come_apart(name, centres):
 
 
 @every_splitter
+@pytest.mark.parametrize("angle", np.radians([0, 15, 30, 45, 70]))
+def test_blurred_noisy_discs_beside_an_ellipse_are_three_cells(name, angle):
+    offset = 10 * np.array([np.sin(angle), np.cos(angle)])
+    mask = discs(30 + offset, 30 - offset) | ellipse(76, 64)
+    noise = np.random.default_rng(0).normal(0, 30, mask.shape)
+    image = ndi.gaussian_filter(100 + 2900.0 * mask, 1) + noise
+    assert count(cg.segment(image, "otsu", name)) == 3
+
+
+@every_splitter
 def test_a_nucleolus_does_not_cause_a_cut(name):
     mask = discs((48, 48), radius=16) & ~discs((46, 45), radius=4)
     assert count(split(mask, name, diameter=32)) == 1

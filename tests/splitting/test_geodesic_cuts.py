@@ -60,7 +60,7 @@ def test_a_cut_follows_a_curved_dark_seam():
 def test_a_shallow_waist_is_cut_only_where_a_seam_shows():
     rows, columns = np.indices((100, 140))
     mask = (np.hypot(rows - 50, columns - 56) <= 30) | (np.hypot(rows - 50, columns - 84) <= 30)
-    plain = 100 + 2000.0 * mask
+    plain = 100 + mask * (2000 + 200 * np.sin(rows / 3))
     seamed = plain - 1400 * mask * np.exp(-(((columns - 70) / 2) ** 2))
     assert cg.split(mask, plain, "geodesic", diameter=60).max() == 1
     assert cg.split(mask, seamed, "geodesic", diameter=60).max() == 2

@@ -1,7 +1,6 @@
 """Seeded fields of cells with exact truth, in the manner of SIMCEP."""
 
 import math
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ def simulate(
     """
     chosen = resolve(kind, condition, settings)
     shape = _check_shape(shape)
-    if not isinstance(seed, Integral) or seed < 0:
+    if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
     layout, stain, stray, optics, camera = np.random.default_rng(seed).spawn(5)
     with monitored(progress, cancel):
@@ -96,7 +95,7 @@ def simulate(
 
 
 def _check_shape(shape: Any) -> tuple[int, int]:
-    if np.shape(shape) != (2,) or not all(isinstance(n, Integral) and n > 0 for n in shape):
+    if np.shape(shape) != (2,) or not all(isinstance(n, int | np.integer) and n > 0 for n in shape):
         raise InputError(f"shape must be a positive number of rows and of columns, not {shape!r}.")
     rows, columns = map(int, shape)
     if rows * columns > MAX_PIXELS:

@@ -84,12 +84,12 @@ def split_clumps(
 @kernel
 def _is_dented(labels: IntArray, starts: IntArray, min_depth: float) -> BoolArray:
     dented = np.zeros(len(starts), np.bool_)
-    east = np.int64(0), np.int64(1)
+    down, right = 0, 1
     for index in range(len(starts)):
         key, row, column = starts[index, 0], starts[index, 1], starts[index, 2]
         while labels[row, column] != key:
             column += 1
-        dented[index] = len(find_pockets(trace(labels, row, column, *east), min_depth)[1]) > 0
+        dented[index] = len(find_pockets(trace(labels, row, column, down, right), min_depth)[1]) > 0
     return dented
 
 

@@ -58,7 +58,7 @@ def farhan(objects: IntArray, plane: Plane, settings: FarhanSettings) -> IntArra
         for first, second in found.indices[_facing_pairs(found, settings.window * plane.diameter)]:
             if piece.can_cut(first, second, settings.smallest):
                 yield straight_line(piece.contour, first, second)
-        for which in np.flatnonzero(found.depths > _HIDDEN_DEPTH * reach):
+        for which in np.flatnonzero(found.depths > _HIDDEN_DEPTH * reach).tolist():
             first, second = found.indices[which], piece.opposite(found, which)
             is_enough = found.depths[which] > _LONE_DEPTH * reach or piece.is_hidden(second)
             if is_enough and piece.can_cut(first, second, settings.smallest):

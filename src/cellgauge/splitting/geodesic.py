@@ -31,10 +31,10 @@ class GeodesicSettings(Settings):
     """Settings of the three-step splitter."""
 
     evidence: float = setting(
-        1.1,
+        1.3,
         "How clear the dents and the dark seam must be before a cut; lower cuts more.",
         limits=(-5, 5),
-        tune=(0.5, 0.7, 0.9, 1.1, 1.3, 1.6),
+        tune=(0.7, 0.9, 1.1, 1.3, 1.5, 1.8),
     )
     depth: float = depth_setting(0.04)
     smallest: float = smallest_setting(0.35)

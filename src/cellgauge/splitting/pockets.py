@@ -47,10 +47,14 @@ def on_hull(contour: IntArray) -> BoolArray:
     marked[0] = marked[-1] = True
     for side in (1, -1):
         ends = np.full(bottom - top + 1, -1)
+        reaches = np.empty(len(ends), np.int64)
         for index in range(len(contour) - 1):
             row = contour[index, 0] - top
-            if ends[row] < 0 or side * contour[index, 1] > side * contour[ends[row], 1]:
-                ends[row] = index
+            # A strip one pixel wide is walked twice: take the outer side, told by its direction.
+            descent = contour[index + 1, 0] - contour[index - 1 if index else -2, 0]
+            reach = side * (5 * contour[index, 1] + descent)
+            if ends[row] < 0 or reach > reaches[row]:
+                ends[row], reaches[row] = index, reach
         size = 0
         for row in range(len(ends)):
             end = ends[row]

@@ -30,10 +30,10 @@ class RuleBasedSettings(Settings):
 
     depth: float = depth_setting(0.1)
     split_measure: float = setting(
-        0.4,
+        0.3,
         "How deep two dents must be for the distance between them; lower cuts more.",
         limits=(0, 1),
-        tune=(0.2, 0.3, 0.4, 0.5, 0.6),
+        tune=(0.15, 0.3, 0.4, 0.5, 0.6),
     )
     saliency: float = setting(
         0.12,

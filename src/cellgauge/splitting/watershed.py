@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from cellgauge.core.arrays import IntArray
+from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
@@ -37,13 +37,23 @@ def watershed(objects: IntArray, plane: Plane, settings: WatershedSplitSettings)
     smallest = settings.smallest * cell_area(plane.diameter)
 
     def divide(clump: Clump) -> IntArray:
-        distances = scipy.ndimage.distance_transform_edt(clump.mask & ~clump.holes)
-        heights = gaussian(distances, settings.smoothing * plane.diameter)
+        heights = gaussian(_distances(clump), settings.smoothing * plane.diameter)
         peaks = peak_regions(clump.mask.astype(np.int32), heights, np.full(2, depth), smallest)
         return (peaks + 1).astype(np.int32)
 
     # The distance within a convex object has one peak, so only dented objects are looked at.
     return split_clumps(objects, plane, depth, divide)
+
+
+def _distances(clump: Clump) -> FloatArray:
+    """Return the distance from the background; the image's border counts as half an edge.
+
+    As no edge at all, it would hide the neck between two cells that it cuts.
+    """
+    own = clump.mask & ~clump.holes
+    distances = scipy.ndimage.distance_transform_edt(own)
+    rows, columns = (np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)) for n in own.shape)
+    return (distances + np.minimum(distances, np.minimum.outer(rows, columns))) / 2
 
 
 WATERSHED = Splitter(
