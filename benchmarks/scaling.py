@@ -17,8 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import cellgauge as cg
 from benchmarks.speed.timing import duration, peak_memory
-from cellgauge.study.experiment import segment_files
-from cellgauge.study.experiment_scores import evaluate_files
+from cellgauge.study.experiment import evaluate_files, segment_files
 
 USUAL = (1030, 1349)
 Job = Callable[[Path], object]

@@ -6,6 +6,7 @@ import tifffile
 from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 import cellgauge as cg
+from cellgauge.study.experiment import evaluate_files
 
 CELLS = np.zeros((40, 60), np.uint8)
 CELLS[5:15, 5:15], CELLS[20:30, 30:40] = 1, 2
@@ -81,6 +82,39 @@ def test_outlines_take_their_size_from_whichever_file_has_one(evaluate, run_comm
     both = "evaluate", "rois/drawn_a.zip", "rois/drawn_a.zip", "-o", "out"
     assert "add --images" in run_command(*both).err
     assert run_command(*both, "--images", "images/a.tif").code == 0
+
+
+def test_an_interrupted_run_resumes_and_gives_the_same_files(evaluate, tmp_path):
+    for number in range(30):
+        cg.write_labels(f"masks/c{number}.tif", np.roll(MASK, number, axis=1))
+        cg.write_labels(f"drawn/c{number}.zip", CELLS)
+    done = []
+    with pytest.raises(cg.Cancelled):
+        evaluate_files(
+            "masks", "drawn", "out", progress=done.append, cancel=lambda: max([0, *done]) > 0.1
+        )
+    assert not list((tmp_path / "out").glob("*.csv"))
+    assert evaluate_files("masks", "drawn", "out").kept >= 4
+    assert evaluate_files("masks", "drawn", "unbroken").kept == 0
+    for name in ("cells.csv", "images.csv", "overall.csv", "scatter.png"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
+
+
+def test_changed_files_and_options_and_damaged_records_are_redone(evaluate, tmp_path):
+    evaluate("--images", "images")
+    assert "2 kept" in evaluate("--images", "images").out
+    assert "kept" not in evaluate().out
+    assert not (tmp_path / "out/scatter_een.png").exists()
+    cg.write_labels("drawn/A_labels.png", MASK)
+    assert "1 kept" in evaluate().out
+    assert pd.read_csv("out/cells.csv").tet.tolist() == [1, 1, 0.5, 1]
+    next((tmp_path / "out/.cellgauge/scores").iterdir()).write_text('{"version": 1, "na')
+    assert "1 kept" in evaluate().out
+    assert "kept" not in evaluate("--partial").out
+
+
+def test_a_file_scored_against_itself_is_pointed_out(evaluate, run_command):
+    assert "the same file" in run_command("evaluate", "masks", "masks", "-o", "out").err
 
 
 def test_large_ids_and_empty_fields(run_command, tmp_path):

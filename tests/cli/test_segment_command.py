@@ -11,7 +11,7 @@ import pytest
 import tifffile
 
 import cellgauge as cg
-from cellgauge.study import contact_sheet
+from cellgauge.study.experiment import contact_sheet
 
 QUICK = ("--method", "otsu", "--split", "none", "--set", "diameter=12")
 
@@ -166,6 +166,30 @@ def test_a_run_may_read_its_recipe_from_its_output(segment, run_command, images,
 def test_an_output_inside_the_input_is_not_segmented_next_time(run_command, images):
     for _ in range(2):
         assert "in 3 images" in run_command("segment", images, "-o", images / "out", *QUICK).out
+
+
+def test_images_that_share_a_folder_with_masks_are_still_found(run_command, images, out):
+    save(images / "plate" / "w4.tif", squares(4))
+    run_command("segment", images, "-o", images / "plate", *QUICK)
+    cg.write_labels(images / "plate" / "w1.tif", squares(2) > 100)  # A correction.
+    for record in (images / "plate" / ".cellgauge").glob("*.json"):
+        if "w2.tif" in record.read_text():  # As if the run was killed just after this mask.
+            record.unlink()
+    run_command("segment", images, "-o", out, *QUICK)
+    names = ["plate/w4.tif", "w1.tif", "w2.tif", "w3.tif"]
+    assert pd.read_csv(out / "summary.csv").image.tolist() == names
+
+
+def test_an_output_below_a_file_is_refused_at_once(run_command, images):
+    result = run_command("segment", images, "-o", images / "w1.tif" / "out")
+    assert result.code == 1
+    assert result.err == f"The output must be a folder, but {images / 'w1.tif'} is a file.\n"
+
+
+def test_axes_that_the_user_gives_set_aside_the_files_channel_names(segment, images, out):
+    PIL.Image.fromarray(np.dstack([squares(2).astype(np.uint8)] * 3)).save(images / "rgb.png")
+    assert segment("--pattern", "*.png", "--axes", "YXT").code == 0
+    assert len(pd.read_csv(out / "measurements.csv")) == 6
 
 
 def test_files_with_one_stem_both_get_masks(segment, images, out):

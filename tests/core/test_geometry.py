@@ -1,4 +1,6 @@
+import dask.array as da
 import numpy as np
+import PIL.Image
 import pytest
 
 import cellgauge as cg
@@ -49,3 +51,16 @@ def test_an_image_works_as_an_array():
     image = cg.Image(PLANE)
     assert (image + 1).max() == image.max() + 1 == 64 * 64
     assert image[image > 4094].tolist() == [4095]
+
+
+def test_an_image_goes_into_pillow_and_lazy_data_stays_usable():
+    pixels = np.arange(12, dtype=np.uint8).reshape(3, 4)
+    assert np.array_equal(PIL.Image.fromarray(cg.Image(pixels.T)), pixels.T)
+    assert 11 in cg.Image(pixels) and 12 not in cg.Image(da.from_array(pixels))
+    assert np.shares_memory(np.asarray(cg.Image(pixels)), pixels)
+
+
+def test_a_channel_without_data_needs_no_question():
+    pixels = np.arange(64.0).reshape(8, 8)
+    channels = da.from_array(np.stack([pixels * np.nan, pixels, pixels]))
+    assert np.array_equal(single_channel(channels), pixels)

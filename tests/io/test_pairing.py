@@ -17,9 +17,14 @@ def partners(pairing):
 
 def test_only_images_are_found_in_natural_order(tmp_path):
     strays = ".DS_Store", "._a.tif", "Thumbs.db", "notes.txt", "__MACOSX/a.tif", ".hidden/a.tif"
-    earlier_output = "out/a.tif", "out/.cellgauge/record.json"
-    make(tmp_path, "w10.TIF", "w2.png", "w2_mask.png", "p 1/é.jpeg", *strays, *earlier_output)
+    make(tmp_path, "w10.TIF", "w2.png", "w2_mask.png", "p 1/é.jpeg", *strays)
     assert [file.name for file in find_files(tmp_path)] == ["p 1/é.jpeg", "w2.png", "w10.TIF"]
+
+
+def test_rival_labels_in_one_folder_do_not_pair_with_themselves(tmp_path):
+    make(tmp_path, "a_cp_masks.png", "a_RoiSet.zip")
+    with pytest.raises(InputError, match="choose with a pattern"):
+        pair_files(tmp_path, tmp_path, ("labels", "labels"))
 
 
 def test_endings_case_and_accents_do_not_matter(tmp_path):

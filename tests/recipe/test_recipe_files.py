@@ -46,7 +46,7 @@ def test_version_1_loads_even_as_windows_saves_it(encoding, tmp_path):
         (VERSION_1.replace('"version": 1', '"version": 2'), "newer cellgauge"),
         (VERSION_1.replace('"edge"', '"log"'), "two values for 'log'"),
         (VERSION_1.replace("31.5", "NaN"), "diameter must be a number from 2"),
-        (VERSION_1.replace("201", "20.5"), "min_area must be a whole number"),
+        (VERSION_1.replace("201", "-2"), "min_area must be a whole number"),
         ("[" * 100_000, "not JSON"),
         ("[]", "not a cellgauge recipe"),
     ],

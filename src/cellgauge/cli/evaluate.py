@@ -63,7 +63,7 @@ def evaluate(
 ) -> None:
     """Score masks against references, cell by cell, and draw the scatter.
 
-    Both may be label TIFF or PNG, ImageJ ROIs, or QuPath GeoJSON.
+    Both may be label TIFF or PNG, ImageJ ROIs, or QuPath GeoJSON. Run it again to resume.
 
     Examples:
       cellgauge evaluate masks references -o scores
@@ -71,7 +71,7 @@ def evaluate(
       cellgauge evaluate a_cp_masks.png a_RoiSet.zip -o scores
     """  # noqa: D406, D407
     from cellgauge.metrics.edges import EEN_CUTOFF
-    from cellgauge.study.experiment_scores import evaluate_files
+    from cellgauge.study.experiment import evaluate_files
 
     patterns = {
         "masks": pattern,
@@ -101,14 +101,15 @@ def evaluate(
     for line in (*scores.notes, *scores.failures):
         common.warn(str(line))
     if scores.figures["images"]:
-        _print_figures(scores.figures, output)
+        _print_figures(scores.figures, scores.kept, output)
     if scores.failures:
         raise typer.Exit(1)
 
 
-def _print_figures(figures: dict[str, Any], output: Path) -> None:
+def _print_figures(figures: dict[str, Any], kept: int, output: Path) -> None:
     images, cells = figures["images"], figures["cells"]
-    common.say(f"Scored {cells:,} cells in {images:,} image{'s' * (images != 1)}.")
+    earlier = f"; {kept:,} kept from an earlier run" * bool(kept)
+    common.say(f"Scored {cells:,} cells in {images:,} image{'s' * (images != 1)}{earlier}.")
     for name, (title, style) in _FIGURES.items():
         value = figures[name]
         common.say(f"  {title:<12} {'n/a' if value is None else format(value, style)}")

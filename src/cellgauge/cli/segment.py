@@ -35,7 +35,7 @@ def segment(
       cellgauge segment a.tif b.tif -o masks --method kmeans --set k=4
     """  # noqa: D406, D407
     from cellgauge.study.experiment import segment_files
-    from cellgauge.study.experiment_provenance import RECIPE, holds_recipe
+    from cellgauge.study.experiment.provenance import RECIPE, holds_recipe
 
     recipe = common.recipe_from_options(method, split, settings, recipe_file)
     saved = (output / RECIPE).resolve()

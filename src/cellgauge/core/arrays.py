@@ -1,10 +1,16 @@
 """Array types, and the base of values that also work as arrays."""
 
+import math
+import os
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
+
+from cellgauge.core.errors import InputError
 
 Array = NDArray[Any]
 BoolArray = NDArray[np.bool_]
@@ -20,6 +26,38 @@ def grow_box(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
     return tuple(
         slice(max(side.start - margin, 0), min(side.stop + margin, size))
         for side, size in zip(box, shape, strict=True)
+    )
+
+
+def box_within(box: Box, outer: Box) -> Box:
+    """Return a box's place inside another that holds it."""
+    return tuple(
+        slice(side.start - around.start, side.stop - around.start)
+        for side, around in zip(box, outer, strict=True)
+    )
+
+
+def as_sliceable(source: Any, name: str) -> Any:
+    """Return an array that is still lazy if the source is; of a pyramid, its full resolution."""
+    if isinstance(source, str | os.PathLike):
+        raise InputError(f"{name} must be an array; open a file with read_image or read_labels.")
+    if hasattr(source, "as_layer_data_tuple"):
+        raise InputError(f"{name} must be an array; give a napari layer's data.")
+    if isinstance(source, Sequence) and _is_pyramid(source):
+        return source[0]
+    if isinstance(getattr(source, "dtype", None), np.dtype):
+        return source
+    try:
+        return np.asarray(source)
+    except ValueError:
+        raise InputError(f"{name} must be an array, but its parts differ in size.") from None
+
+
+def _is_pyramid(levels: Sequence[Any]) -> bool:
+    shapes = [getattr(level, "shape", ()) for level in levels]
+    return len(shapes) > 1 and all(
+        len(fine) == len(coarse) > 1 and 2 * math.prod(coarse) <= math.prod(fine)
+        for fine, coarse in pairwise(shapes)
     )
 
 
@@ -54,6 +92,9 @@ class ArrayValue(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return self.shape[0]
 
+    def __contains__(self, value: Any) -> bool:
+        return value in np.asarray(self)
+
     def __getitem__(self, index: Any) -> Any:
         return self.data[_unwrap(index)]
 
@@ -62,6 +103,11 @@ class ArrayValue(NDArrayOperatorsMixin):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.data, dtype=dtype, copy=copy or None)
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        """What Pillow asks for. Lazy data has none, and goes through ``__array__``."""
+        return self.data.__array_interface__ | {"strides": self.data.strides}
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         if "out" in kwargs:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import ArrayValue, format_shape
+from cellgauge.core.arrays import Array, ArrayValue, as_sliceable, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 
@@ -63,9 +63,7 @@ def single_channel(
     elif channel not in (None, 0, "0", *image.channel_names):
         raise InputError(f"There is no channel {channel!r}: the image has only one.")
     standard = "".join(axis for axis in "TZYX" if axis in order)
-    if standard != order:
-        data = np.transpose(data, [order.index(axis) for axis in standard])
-    return Image(data, standard, image.spacing, image.unit)
+    return Image(reordered(data, order, standard), standard, image.spacing, image.unit)
 
 
 def channel_names(image: Image) -> tuple[str, ...]:
@@ -80,17 +78,27 @@ def obvious_channel(image: Image) -> int | None:
     count = len(channel_names(image))
     if count == 1:
         return 0
-    channels = [_channel_data(image, index) for index in range(count)]
-    with_signal = [i for i, data in enumerate(channels) if np.nanmin(data) != np.nanmax(data)]
-    first, *others = with_signal or [0]
-    if all(np.array_equal(channels[first], channels[i], equal_nan=True) for i in others):
-        return first
-    return None
+    chosen, pixels = 0, None
+    for index in range(count):
+        channel = np.asarray(_channel_data(image, index))
+        if not np.fmin.reduce(channel, axis=None) < np.fmax.reduce(channel, axis=None):
+            continue
+        if pixels is None:
+            chosen, pixels = index, channel
+        elif not np.array_equal(pixels, channel, equal_nan=channel.dtype.kind == "f"):
+            return None
+    return chosen
+
+
+def reordered(array: Array, axes: str, wanted: str) -> Array:
+    """Transpose an array to the order that its axes have in ``wanted``, which may hold more."""
+    order = [axes.index(axis) for axis in wanted if axis in axes]
+    return array if order == sorted(order) else np.transpose(array, order)
 
 
 def check_axes(axes: str, shape: tuple[int, ...]) -> str:
     """Return ``axes`` in capitals, if they can describe ``shape``."""
-    letters = axes.upper().replace("S", "C")
+    letters = str(axes).upper().replace("S", "C")
     if len(letters) != len(shape):
         raise InputError(f"Axes {axes!r} do not fit an array of {format_shape(shape)}.")
     if len(set(letters)) < len(letters) or not {"Y", "X"} <= set(letters) <= set("TZCYX"):
@@ -103,7 +111,10 @@ def check_spacing(spacing: Spacing | None, axes: str) -> tuple[float, ...] | Non
     if spacing is None:
         return None
     spatial = [axis for axis in "ZYX" if axis in axes]
-    sizes = [float(size) for size in np.atleast_1d(spacing)]
+    try:
+        sizes = [float(size) for size in np.atleast_1d(spacing)]
+    except (TypeError, ValueError):
+        sizes = []
     if len(sizes) == 1:
         sizes *= len(spatial)
     elif len(sizes) == len(axes):
@@ -117,7 +128,7 @@ def check_spacing(spacing: Spacing | None, axes: str) -> tuple[float, ...] | Non
 
 def _resolve(source: Any, axes: str | None, spacing: Spacing | None, has_channels: bool) -> Image:
     if not isinstance(source, Image):
-        source = Image(source if hasattr(source, "dtype") else np.asarray(source))
+        source = Image(as_sliceable(source, "The image"))
     if source.dtype.kind not in "biuf" or source.ndim < 2:
         raise InputError(
             "An image must be an array of real numbers with at least two axes, not "
@@ -127,6 +138,8 @@ def _resolve(source: Any, axes: str | None, spacing: Spacing | None, has_channel
     has_depth = spacing is not None and np.size(spacing) == 3
     axes = axes or source.axes or _infer_axes(source.shape, has_channels, has_depth)
     axes = check_axes(axes, source.shape)
+    if source.axes and source.axes.find("C") != axes.find("C"):
+        source = replace(source, channel_names=())
     if spacing is None and source.spacing is not None:
         spacing = source.spacing[-3 if "Z" in axes else -2 :]
         if len(spacing) == 2 and "Z" in axes:  # The source knows no z step.

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cellgauge.core.arrays import ArrayValue, Box, IntArray
+from cellgauge.core.arrays import ArrayValue, Box, IntArray, as_sliceable
 from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 
@@ -50,9 +50,15 @@ class Reference(ArrayValue):
     notes: tuple[str, ...] = ()
 
 
+def roomy_dtype(largest_id: int) -> type[np.integer[Any]]:
+    """Return a type with room for many ids above this one, so that new cells never wrap."""
+    return np.int32 if largest_id < 2**30 else np.int64 if largest_id < 2**62 else np.uint64
+
+
 def as_ids(labels: Any, name: str = "The mask") -> IntArray:
     """Return booleans or whole numbers of any dtype as native integers, copying only if needed."""
-    check_size(np.shape(labels), name)
+    labels = as_sliceable(labels, name)
+    check_size(labels.shape, name)
     array = np.asarray(labels)
     if array.dtype.kind not in "biuf" or array.ndim < 2:
         raise InputError(f"{name} must be an array of whole numbers with at least two axes.")
@@ -61,7 +67,9 @@ def as_ids(labels: Any, name: str = "The mask") -> IntArray:
     if array.dtype.kind == "f":
         if not (np.isfinite(array).all() and np.array_equal(array, np.rint(array))):
             raise InputError(f"{name} holds values that are not whole numbers, so it is no mask.")
-        array = array.astype(np.int32 if float(np.abs(array).max()) < 2**31 else np.int64)
+        if (largest := float(np.abs(array).max())) >= 2**63:
+            raise InputError(f"{name} holds {largest:g}, which is too large to be an id.")
+        array = array.astype(np.int32 if largest < 2**31 else np.int64)
     if array.dtype.kind == "i" and array.min() < 0:
         raise InputError(f"{name} holds negative ids; background must be 0 and cells above it.")
     return array.astype(array.dtype.newbyteorder("="), copy=False)

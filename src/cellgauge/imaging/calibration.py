@@ -4,16 +4,18 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from cellgauge.core.arrays import Array, BoolArray, FloatArray
+from cellgauge.imaging.components import label
 from cellgauge.imaging.diameter import estimate_diameter
-from cellgauge.imaging.padding import find_padding, has_data
+from cellgauge.imaging.padding import find_padding, grid_step, has_data
 from cellgauge.imaging.plane import IntensityScale, Plane
 
-#: Statistics come from a grid of about this many pixels.
-_GRID_PIXELS = 20_000
 #: A pixel this many spans above the brightest 3×3 block is a hot pixel, not part of a cell.
 _HOT_SPANS = 1.5
+#: A saturated patch this many times as bright as anything away from it is glare, not a cell.
+_GLARE_SPANS = 8
 #: A pixel this many standard deviations below the darkest block is a dead one.
 _DEAD_DEVIATIONS = 8
 #: Moves values off the bins' edges, where float rounding would decide which way they fall.
@@ -61,11 +63,6 @@ def as_numbers(raw: Array) -> Array:
     return np.ascontiguousarray(array, dtype=wider or array.dtype.newbyteorder("="))
 
 
-def grid_step(raw: Array) -> int:
-    """Return the stride that thins a plane down to the grid on which statistics are taken."""
-    return max(1, round(math.sqrt(raw.size / _GRID_PIXELS)))
-
-
 def background_noise(raw: Array, padding: float | None = None) -> float:
     """Estimate the noise's standard deviation from neighbouring pixels in the darker half."""
     step = grid_step(raw)
@@ -102,11 +99,22 @@ def _signal_range(raw: Array, noise: float, grid_values: Array) -> tuple[float, 
     dark, bright = float(raw.min()), float(raw.max())
     lows = block_extremes(raw, np.minimum)
     floor, ceiling = float(block_extremes(raw, np.maximum).min()), float(lows.max())
-    if ceiling == bright > dark and noise > 0 and (lows == bright).mean() < 0.02:
-        unsaturated = float(lows[lows < bright].max())
-        ceiling = unsaturated if unsaturated - floor > 20 * noise else ceiling
-    if grid_values.size:  # Cells under three pixels across fill no block.
-        ceiling = max(ceiling, float(np.quantile(grid_values, 0.99, method="lower")))
+    if ceiling == bright > floor and noise > 0:
+        unsaturated = float(lows.max(initial=dark, where=lows < bright))
+        if unsaturated - floor > 20 * noise:
+            ceiling, beyond = unsaturated, _ceiling_beyond_glare(lows, bright)
+            if 20 * noise < beyond - floor < (bright - floor) / _GLARE_SPANS:
+                # Where the glare has a halo, only what lies beyond it shows how bright cells are.
+                has_halo = ceiling - floor > (1 + _HOT_SPANS) * (beyond - floor)
+                ceiling = beyond if has_halo else ceiling
+                grid_values = grid_values[grid_values <= ceiling]
+                bright = ceiling if has_halo else bright
+    if grid_values.size:
+        low, high = map(float, np.quantile(grid_values, [0.005, 0.99], method="lower"))
+        # Cells under three pixels across fill no block, and a dead patch fills several.
+        ceiling = max(ceiling, high)
+        if noise > 0 and ceiling - low > 20 * noise:
+            floor = max(floor, low - (ceiling - low))
     if ceiling <= floor:
         return dark, bright
     margin = _DEAD_DEVIATIONS * noise
@@ -119,8 +127,17 @@ def _signal_range(raw: Array, noise: float, grid_values: Array) -> tuple[float, 
     return dark, bright
 
 
+def _ceiling_beyond_glare(lows: Array, saturation: float) -> float:
+    """Return the brightest block that is far from every saturated one, or −∞ if none is."""
+    saturated = lows == saturation
+    width = math.sqrt(np.bincount(label(saturated)[saturated]).max())
+    near = scipy.ndimage.maximum_filter(saturated, 2 * math.ceil(1.5 * width + 2) + 1)
+    return -math.inf if near.mean() > 0.5 else float(lows[~near].max())
+
+
 def _rescale(raw: Array, scale: IntensityScale) -> FloatArray:
-    precision = np.result_type(raw.dtype, np.float32)
+    is_ordinary = 1e-30 < scale.bright - scale.dark < 1e30
+    precision = np.result_type(raw.dtype, np.float32 if is_ordinary else np.float64)
     pixels = np.subtract(raw, scale.dark, dtype=precision)
     pixels *= _NUDGE / ((scale.bright - scale.dark) or 1.0)
     if float(raw.min()) < scale.dark or float(raw.max()) > scale.bright:
@@ -135,6 +152,8 @@ def _rescale(raw: Array, scale: IntensityScale) -> FloatArray:
 
 def _mend(pixels: FloatArray, faulty: BoolArray) -> None:
     """Give each faulty pixel the median of its 3×3 neighbourhood."""
+    if np.count_nonzero(faulty) > faulty.size // 10 + 100:  # A patch, which no median would mend.
+        return
     at = np.divmod(np.flatnonzero(faulty), pixels.shape[1])
     # Reflecting keeps a faulty row or column at the border in the minority.
     rows, columns = (

@@ -7,7 +7,7 @@ import scipy
 
 from cellgauge.core.arrays import Array, BoolArray, IntArray
 from cellgauge.core.errors import InputError
-from cellgauge.core.reference import Reference, as_ids
+from cellgauge.core.reference import Reference, as_ids, roomy_dtype
 from cellgauge.imaging.components import label, label_pieces
 from cellgauge.io.facts import parse_facts
 from cellgauge.io.images import named_axes
@@ -31,7 +31,7 @@ def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
     ids = widen(as_ids(values, "It"))
     axes = named_axes(letters) or (axes if axes and len(axes) == ids.ndim else None)
     largest = int(ids.max())
-    binary = largest > 0 and np.count_nonzero(ids) == np.count_nonzero(ids == largest)
+    binary = largest > 0 and bool(np.count_nonzero(ids) == np.count_nonzero(ids == largest))
     if binary:
         objects = label_binary(ids > 0, axes)
         binary = bool(objects.max() > 1) or largest in _WHITES
@@ -44,9 +44,8 @@ def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
 
 def widen(ids: IntArray) -> IntArray:
     """Return ids in a type with room for many more, so that editing never wraps them."""
-    if ids.dtype.itemsize <= 2 or ids.max() < 2**30:
-        return ids.astype(np.int32, copy=isinstance(ids, np.memmap))
-    return ids.astype(np.int64 if ids.max() < 2**63 else np.uint64)
+    dtype = np.int32 if ids.dtype.itemsize <= 2 else roomy_dtype(int(ids.max()))
+    return ids.astype(dtype, copy=isinstance(ids, np.memmap))
 
 
 def label_binary(mask: BoolArray, axes: str | None) -> IntArray:

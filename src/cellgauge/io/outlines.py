@@ -12,7 +12,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS
 from cellgauge.core.limits import check_size
 from cellgauge.core.progress import steps
-from cellgauge.core.reference import Reference
+from cellgauge.core.reference import Reference, roomy_dtype
 from cellgauge.imaging.polygons import Polygon, fill_rings, trace_polygons
 from cellgauge.io.facts import Facts
 
@@ -98,10 +98,7 @@ def _paint(
 ) -> tuple[IntArray, list[str]]:
     """Give each pixel to the smallest outline over it, or the last of equal ones."""
     ids = _assign_ids(outlines, planes)
-    largest = max(ids, default=0)
-    data = np.zeros(
-        shape, np.int32 if largest < 2**30 else np.int64 if largest < 2**63 else np.uint64
-    )
+    data = np.zeros(shape, roomy_dtype(max(ids, default=0)))
     areas = [int(fill_rings(each.rings, shape[-2:])[2].sum()) for each in steps(outlines)]
     placed = overlapping = hidden = 0
     for number in sorted(range(len(outlines)), key=lambda i: (areas[i], -i)):

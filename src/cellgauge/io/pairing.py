@@ -11,11 +11,9 @@ from typing import Literal
 
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
+from cellgauge.io.records import RECORDS_FOLDER, is_run_mask
 
 Kind = Literal["images", "labels"]
-
-#: The hidden folder by which the output of ``segment`` is known.
-RECORDS_FOLDER = ".cellgauge"
 
 _SUFFIXES = {
     "images": (".tif", ".tiff", ".btf", ".png", ".jpg", ".jpeg"),
@@ -67,8 +65,8 @@ def find_files(source: PathLike, kind: Kind = "images", pattern: str | None = No
     """List a file, or the images or label files anywhere below a folder, in order of name.
 
     Hidden and stray files are left out, and so is the other kind where both share a folder, as
-    ``a.tif`` and ``a_mask.tif`` may. A ``pattern`` such as ``*_ch1.tif`` picks files in any letter
-    case; they then pair by what its wildcards match.
+    ``a.tif`` and ``a_mask.tif`` may; a mask that ``segment`` wrote is no image. A ``pattern`` such
+    as ``*_ch1.tif`` picks files in any letter case; they then pair by what its wildcards match.
     """
     root = Path(source)
     if root.is_file():
@@ -151,7 +149,7 @@ def _pair(left: Sequence[Found], right: Sequence[Found], wants_other_kind: bool)
         mentioned.update(namesakes)
         others = [other for other in namesakes if other.path != file.path or not wants_other_kind]
         is_contested = len(others) > 1 or rivals[file.key] > 1
-        same_name = [other for other in others if other.name == file.name]
+        same_name = [other for other in others if other.name == file.name and other != file]
         if partners := (same_name if is_contested else others):
             pairs.append(Pair(file.name, file.path, partners[0].path))
             paired.add(partners[0])
@@ -174,17 +172,20 @@ def _namesakes(single: Found, files: Sequence[Found]) -> list[Found]:
 
 
 def _walk(root: Path, kind: Kind) -> Iterator[Path]:
-    visited = set()
+    visited, outputs = set(), []
     for parent, folders, names in os.walk(root, onerror=_refuse_folder, followlinks=True):
         folder = Path(parent)
-        is_output = kind == "images" and folder != root and RECORDS_FOLDER in folders
-        if is_output or folder.resolve() in visited:
+        if folder.resolve() in visited:
             folders.clear()
             continue
         visited.add(folder.resolve())
+        if kind == "images" and RECORDS_FOLDER in folders:
+            outputs.append(folder)
+        around = [output for output in outputs if folder.is_relative_to(output)]
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SYSTEM_FOLDERS)
         for name in names:
-            if name.lower().endswith(_SUFFIXES[kind]) and not _STRAY.fullmatch(name):
+            is_wanted = name.lower().endswith(_SUFFIXES[kind]) and not _STRAY.fullmatch(name)
+            if is_wanted and not any(is_run_mask(output, folder / name) for output in around):
                 yield folder / name
 
 

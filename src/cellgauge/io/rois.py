@@ -118,6 +118,10 @@ def _rings(roi: ImagejRoi) -> list[Array]:
         arcs = size if roi.roitype == ROI_TYPE.OVAL else np.minimum(size, roi.rounded_rect_arc_size)
         return [_rounded_box(corner, size, arcs / 2)]
     points = np.asarray(roi.coordinates(), float)
+    # Filling a polygon with one wild corner could take gigabytes.
+    stated = max(roi.right - roi.left, roi.bottom - roi.top)
+    if stated > 0 and len(points) and not np.ptp(points, axis=0).max() < 2 * stated + 100:
+        raise InputError(DAMAGED)
     return [_spline(points) if roi.options & ROI_OPTIONS.SPLINE_FIT else points]
 
 

@@ -106,7 +106,8 @@ def _geometry_tags(labels: Reference) -> dict[str, Any]:
         return {}
     tags: dict[str, Any] = {"metadata": None}
     calibration: dict[str, Any] = {}
-    if spacing := labels.spacing:
+    # TIFF's resolution is a ratio of 32-bit numbers.
+    if (spacing := labels.spacing) and 1e-9 < min(spacing) <= max(spacing) < 1e9:
         tags |= {"resolution": (1 / spacing[-1], 1 / spacing[-2]), "resolutionunit": "none"}
         unit = "micron" if labels.unit == MICROMETRE else labels.unit or "pixel"
         calibration["unit"] = unit.encode("unicode_escape").decode()

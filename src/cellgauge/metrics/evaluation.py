@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from cellgauge.core.arrays import format_shape
+from cellgauge.core.arrays import as_sliceable, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored, span, unreported
@@ -78,8 +76,9 @@ def evaluate(
     >>> result.cells[["label", "tet", "tee", "status"]].values.tolist()
     [[7, 0.75, 1.0, 'under']]
     """
-    mask, reference = _sliceable(mask), _sliceable(reference)
+    mask, reference = as_sliceable(mask, "The mask"), as_sliceable(reference, "The reference")
     check_same_shape(tuple(mask.shape), tuple(reference.shape))
+    image = None if image is None else as_sliceable(image, "The image")
     layout = resolve_layout(mask, reference, image, partial, axes, spacing)
     pixels = None if image is None else matching_image(image, layout, axes, channel)
     described = reference if isinstance(reference, Reference) else Reference(reference)
@@ -99,14 +98,11 @@ def evaluate(
             tables = _count_frames(mask, reference, layout, chosen)
         region = None
         if second_reference is not None:
-            region = _second_region(_sliceable(second_reference), reference, scoring, chosen)
+            second = as_sliceable(second_reference, "The second reference")
+            region = _second_region(second, reference, scoring, chosen)
         result = Evaluation(tables, scoring, region)
         with span(0.2, 1):
             return result if pixels is None else result.with_image(pixels)
-
-
-def _sliceable(labels: Any) -> Any:
-    return labels if hasattr(labels, "dtype") else np.asarray(labels)
 
 
 def _check_frames(asked: Iterable[int] | None, count: int) -> list[int]:

@@ -7,7 +7,15 @@ import numpy as np
 
 from cellgauge.core.arrays import Array, ArrayValue, Box, format_shape
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Channel, Image, Spacing, check_axes, check_spacing, single_channel
+from cellgauge.core.image import (
+    Channel,
+    Image,
+    Spacing,
+    check_axes,
+    check_spacing,
+    reordered,
+    single_channel,
+)
 from cellgauge.core.reference import Reference
 from cellgauge.metrics.overlap import Complete, OverlapTable
 
@@ -49,7 +57,7 @@ class Layout:
         if "T" in self.axes:
             labels = labels[(slice(None),) * self.axes.index("T") + (index,)]
         order = self.axes.replace("T", "")
-        return np.asarray(labels).transpose([order.index(axis) for axis in self.spatial_axes])
+        return reordered(np.asarray(labels), order, self.spatial_axes)
 
     def box_in_frame(self, box: Box, index: int) -> Box | None:
         """Return the part of a box that lies in one time point, if any does."""
@@ -102,9 +110,8 @@ def matching_image(image: Any, layout: Layout, axes: str | None, channel: Channe
             channels_last = tuple(np.shape(image)[:-1]) == layout.shape
             axes = layout.axes + "C" if channels_last else "C" + layout.axes
     one = single_channel(image, axes, channel=channel)
-    order, data = str(one.axes), one.data
-    if set(order) == set(layout.axes):
-        data = np.transpose(data, [order.index(axis) for axis in layout.axes])
+    order = str(one.axes)
+    data = reordered(one.data, order, layout.axes) if set(order) == set(layout.axes) else one.data
     if tuple(data.shape) != layout.shape:
         raise InputError(
             f"The image is {format_shape(np.shape(image))} but the reference is "

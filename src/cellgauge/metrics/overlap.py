@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import Array, BoolArray, Box, IntArray, format_shape
+from cellgauge.core.arrays import Array, BoolArray, Box, IntArray, box_within, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 from cellgauge.core.progress import steps
@@ -112,8 +112,8 @@ class OverlapTable:
         for band in self._bands:
             if shared := _shared(band.box, box):
                 run_values = values[self._band_rows[offset + band.run_pairs]]
-                pixels = np.repeat(run_values, band.run_lengths).reshape(_shape(band.box))
-                canvas[_within(shared, box)] = pixels[_within(shared, band.box)]
+                pixels = _repeat(run_values, band.run_lengths).reshape(_shape(band.box))
+                canvas[box_within(shared, box)] = pixels[box_within(shared, band.box)]
             offset += len(band.cell_ids)
         return canvas
 
@@ -121,7 +121,7 @@ class OverlapTable:
         """Return the table of two other arrays, which cover exactly this table's box."""
         bands = []
         for band in self._bands:
-            where = _within(band.box, self.box)
+            where = box_within(band.box, self.box)
             bands.append(_count(mask[where], reference[where], band.box, self.complete))
         return OverlapTable(bands, self.complete)
 
@@ -198,7 +198,7 @@ def _covered(band: Box, boxes: tuple[Box, ...]) -> BoolArray:
     covered = np.zeros(_shape(band), bool)
     for box in boxes:
         if shared := _shared(box, band):
-            covered[_within(shared, band)] = True
+            covered[box_within(shared, band)] = True
     return covered
 
 
@@ -241,6 +241,19 @@ def _number_pairs(first: IntArray, second: IntArray) -> tuple[IntArray, IntArray
     return numbers, firsts[:count]
 
 
+@kernel
+def _repeat(values: Array, lengths: IntArray) -> Array:
+    """``np.repeat``, which would hold the GIL."""
+    repeated = np.empty(np.int64(lengths.sum()), values.dtype)
+    start = 0
+    for run in range(len(values)):
+        pixels, value = repeated[start : start + lengths[run]], values[run]
+        for index in range(len(pixels)):
+            pixels[index] = value
+        start += len(pixels)
+    return repeated
+
+
 def _shape(box: Box) -> tuple[int, ...]:
     return tuple(side.stop - side.start for side in box)
 
@@ -252,10 +265,3 @@ def _shared(first: Box, second: Box) -> Box | None:
             return None
         shared.append(slice(max(one.start, other.start), min(one.stop, other.stop)))
     return tuple(shared)
-
-
-def _within(inner: Box, outer: Box) -> Box:
-    return tuple(
-        slice(side.start - origin.start, side.stop - origin.start)
-        for side, origin in zip(inner, outer, strict=True)
-    )

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import IntArray, format_shape
+from cellgauge.core.arrays import ArrayValue, IntArray, as_sliceable, format_shape
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Channel, Spacing, single_channel
+from cellgauge.core.image import Channel, Image, Spacing, reordered, single_channel
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import as_ids
 from cellgauge.recipe.cache import Memo, StageCache
@@ -49,7 +49,8 @@ def segment(
     Returns
     -------
     labels : ndarray of int32, shape ([T,] [Z,] rows, columns)
-        0 for background, and cells numbered from 1 in each frame.
+        0 for background, and cells numbered from 1 in each frame. The axes are in the image's
+        order, less its channels.
     """
     return Recipe.create(method, split, **settings).run(
         image, axes=axes, spacing=spacing, channel=channel, progress=progress, cancel=cancel
@@ -75,7 +76,8 @@ def split(
     mask : array_like of bool or whole numbers, shape ([T,] [Z,] rows, columns)
         A binary mask or labels.
     image : array_like, optional
-        The image under the mask. Without one, cuts follow the shapes alone.
+        The image under the mask. Without one, cuts follow the shapes alone. Three unnamed axes
+        that it shares with the mask are a volume.
     splitter : str
         The splitter's name.
     **settings
@@ -87,18 +89,38 @@ def split(
         A binary mask's cells are numbered from 1. Labels keep their ids: a clump's stays with its
         largest piece, and the other pieces get new ones.
     """
-    recipe = Recipe.create(split=splitter, **settings)
-    defaults = Recipe.create(split=splitter).settings
-    for name, value in recipe.settings.items():
-        if value != defaults[name] and not name.startswith(("split.", "diameter", "log")):
-            raise InputError(f"Splitting only relabels, so {name} does not apply to it.")
-    ids = as_ids(mask)
-    picture = single_channel(ids > 0 if image is None else image, axes, spacing, channel)
+    recipe = _splitting_recipe(splitter, settings)
+    given = as_ids(mask)
+    source = as_sliceable(given > 0 if image is None else image, "The image")
+    own_axes = (value.axes for value in (source, mask) if isinstance(value, ArrayValue))
+    axes = axes or next((each for each in own_axes if len(each or "") == source.ndim), None)
+    if axes is None and tuple(source.shape) == given.shape:
+        axes = "TZYX"[-given.ndim :]  # A mask has no channels, so neither has its image.
+    if spacing is None and image is None and isinstance(mask, ArrayValue):
+        source = Image(source, axes, mask.spacing)
+    picture = single_channel(source, axes, spacing, channel)
+    standard = str(picture.axes)
+    order = "".join(axis for axis in (axes or standard).upper() if axis in standard)
+    ids = reordered(given, order, standard) if given.ndim == len(order) else given
     if picture.shape != ids.shape:
         raise InputError(
-            f"The mask is {format_shape(ids.shape)} but the image is {format_shape(picture.shape)}."
+            f"The mask is {format_shape(given.shape)} but the image is "
+            f"{format_shape(source.shape)}."
         )
     if isinstance(picture.data, np.ndarray) and picture.data.min() == picture.data.max():
         picture = single_channel(ids > 0, picture.axes, picture.spacing)
     with monitored(progress, cancel):
-        return split_mask(recipe, ids, picture, Memo(StageCache(0), image))
+        cells = split_mask(recipe, ids, picture, Memo(StageCache(0), image))
+    return reordered(cells, standard, order)
+
+
+def _splitting_recipe(splitter: str, settings: dict[str, Any]) -> Recipe:
+    # ``segment`` calls the splitter "split", and a splitter is the method of this call.
+    splitter = settings.pop("split", settings.pop("method", splitter))
+    recipe = Recipe.create(split=splitter, **settings)
+    common = recipe.common
+    changes = {"edge": common.edge, "min_area": common.min_area, "drop_border": common.drop_border}
+    for name, value in changes.items():
+        if value:
+            raise InputError(f"Splitting only relabels, so {name} does not apply to it.")
+    return recipe

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from cellgauge.core.settings import Settings, setting
@@ -48,6 +49,13 @@ class CommonSettings(Settings):
         "by a factor over 1.4.",
         rare=True,
     )
+
+    def __post_init__(self) -> None:
+        # An area worked out from a radius is seldom whole, and no object has part of a pixel.
+        with suppress(ValueError, OverflowError):
+            if (area := float(str(self.min_area))) > 0:
+                object.__setattr__(self, "min_area", math.ceil(area))
+        super().__post_init__()
 
     def diameter_for(self, estimate: Callable[[], float]) -> float:
         """Return the diameter to use, calling for the image's estimate only if it is needed."""

@@ -50,7 +50,7 @@ def read_recipe(recipe_class: type[S], path: PathLike) -> S:
         reason = f"It is not valid JSON at line {error.lineno}, column {error.colno}."
     except (ValueError, RecursionError):
         reason = "It is not JSON text."
-    raise InputError(f"Cannot read the recipe {file.name}: {reason[0].lower()}{reason[1:]}")
+    raise InputError(f"Cannot read the recipe {file.name or file}: {reason[0].lower()}{reason[1:]}")
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _from_document(recipe_class: type[S], document: Any) -> S:
     if not isinstance(document, dict) or document.get("format") != "cellgauge recipe":
         raise InputError("It is not a cellgauge recipe.")
-    if document.get("version") != FORMAT_VERSION:
+    if document.get("version") not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(
             f"Its format version is {document.get('version')!r} and this cellgauge reads "
             f"{FORMAT_VERSION}; a newer file needs a newer cellgauge."

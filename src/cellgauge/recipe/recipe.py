@@ -8,7 +8,7 @@ import numpy as np
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Channel, Spacing, single_channel
+from cellgauge.core.image import Channel, Image, Spacing, reordered, single_channel
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.files import read_recipe, write_recipe
@@ -36,8 +36,10 @@ class Recipe(Stages):
         write_recipe(self, path)
 
     def run(self, image: Any, **options: Any) -> IntArray:
-        """Return an image's labels. The options are those of :meth:`apply`."""
-        return self.apply(image, **options).labels
+        """Return labels that lie on the image, axis for axis. Options are as in :meth:`apply`."""
+        found = self.apply(image, **options)
+        own_axes = options.get("axes") or (image.axes if isinstance(image, Image) else None)
+        return reordered(found.labels, found.axes, (own_axes or found.axes).upper())
 
     def apply(
         self,
@@ -65,7 +67,7 @@ class Recipe(Stages):
 
         See :func:`cellgauge.segment` for the other arguments.
         """
-        geometry = (axes, None if spacing is None else tuple(np.ravel(spacing)), channel)
+        geometry = (str(axes), None if spacing is None else tuple(np.ravel(spacing)), channel)
         memo = Memo(cache or StageCache(0), image).then(*geometry)
         with monitored(progress, cancel):
             resolved = memo.get(lambda: single_channel(image, axes, spacing, channel))

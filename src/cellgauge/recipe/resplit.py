@@ -6,7 +6,9 @@ import numpy as np
 import skimage as ski
 
 from cellgauge.core.arrays import IntArray
+from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
+from cellgauge.core.reference import roomy_dtype
 from cellgauge.imaging.components import label_pieces
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.depth import Volume, join_planes
@@ -20,7 +22,9 @@ def split_mask(stages: Stages, mask: IntArray, image: Image, memo: Memo) -> IntA
     """Split each frame of a mask that has the shape of an image of one channel."""
     top = int(mask.max())
     is_binary = top == mask.min(initial=top, where=mask > 0)
-    labels = np.zeros(mask.shape, np.int32 if top < 2**30 else np.int64)
+    if not is_binary and top + mask.size >= 2**64:
+        raise InputError("The mask's ids are so large that none is left for a new cell.")
+    labels = np.zeros(mask.shape, np.int32 if is_binary else roomy_dtype(top))
     for time, frame in calibrated_frames(stages, image, memo):
         objects = _connected_objects(mask[time])
         # Outside the data there is nothing to cut along, so objects there stay as they are.
@@ -59,5 +63,5 @@ def _renumber_offcuts(labels: IntArray, objects: IntArray, cells: IntArray, top:
     by_size = np.argsort(-sizes, kind="stable")
     is_offcut = np.ones(len(pieces), bool)
     is_offcut[by_size[np.unique(pieces[by_size] // stride, return_index=True)[1]]] = False
-    new_ids = top + np.cumsum(is_offcut)
+    new_ids = top + np.cumsum(is_offcut, dtype=labels.dtype)
     labels[inside] = np.where(is_offcut[piece_of_pixel], new_ids[piece_of_pixel], labels[inside])

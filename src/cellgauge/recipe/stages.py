@@ -77,7 +77,14 @@ class Stages:
             raise InputError(f"The setting {name!r} is ambiguous; write {' or '.join(matches)}.")
         if not matches:
             valid = known if "." in name else [spec.name for spec in known.values()]
-            raise unknown_name(f"{self.method} or {self.split} setting", name, valid)
+            for kind, registry in (("method", METHODS), ("splitter", SPLITTERS)):
+                for owner, entry in registry.items():
+                    if spelling in (spec.name for spec in specs(entry.settings)):
+                        raise InputError(
+                            f"The setting {name!r} is for a {kind} such as {owner}, but this "
+                            f"recipe has the method {self.method} and the splitter {self.split}."
+                        )
+            raise unknown_name("setting", name, valid)
         return matches[0]
 
 

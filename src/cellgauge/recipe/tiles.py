@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import scipy
 
-from cellgauge.core.arrays import Box, IntArray, grow_box
+from cellgauge.core.arrays import Box, IntArray, box_within, grow_box
 from cellgauge.core.progress import steps
 from cellgauge.imaging.threads import parallel_map, worker_count
 
@@ -24,7 +24,7 @@ def window_around(core: Box, margin: float, shape: tuple[int, ...]) -> tuple[Box
         slice(side.start // _ALIGNMENT * _ALIGNMENT, side.stop)
         for side in grow_box(core, math.ceil(margin), shape)
     )
-    return window, _within(core, window)
+    return window, box_within(core, window)
 
 
 def label_in_tiles(
@@ -42,7 +42,7 @@ def label_in_tiles(
 
     def label_with_rim(core: Box) -> IntArray:
         window, _ = window_around(core, margin, out.shape)
-        return label_window(window)[_within(grow_box(core, 1, out.shape), window)]
+        return label_window(window)[box_within(grow_box(core, 1, out.shape), window)]
 
     count = 0
     seams: dict[tuple[int, int, int], list[IntArray]] = {}
@@ -51,19 +51,12 @@ def label_in_tiles(
         for core, local in zip(batch, parallel_map(label_with_rim, batch), strict=True):
             ids = np.where(local > 0, local + count, 0)
             count += int(local.max())
-            inner = _within(core, grow_box(core, 1, out.shape))
+            inner = box_within(core, grow_box(core, 1, out.shape))
             out[core] = ids[inner]
             _record_seams(seams, ids, core, inner, out.shape)
     joined = _join_across(list(seams.values()), count)
     for core in cores:
         out[core] = joined[out[core]]
-
-
-def _within(box: Box, outer: Box) -> Box:
-    return tuple(
-        slice(side.start - around.start, side.stop - around.start)
-        for side, around in zip(box, outer, strict=True)
-    )
 
 
 def _record_seams(

@@ -9,12 +9,11 @@ import numpy as np
 
 from cellgauge import __version__
 from cellgauge.core.atomic import atomic_path
-from cellgauge.io.pairing import RECORDS_FOLDER
+from cellgauge.io.records import RECORDS_FOLDER, digest, stamp
 from cellgauge.study.comparison.attempts import Contestant
 from cellgauge.study.comparison.gallery import Thumbnail
 from cellgauge.study.comparison.scores import Score, Sheet
 from cellgauge.study.examples import Reading, Source
-from cellgauge.study.experiment.records import digest, stamp
 
 
 class Journal:

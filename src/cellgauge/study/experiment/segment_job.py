@@ -17,17 +17,14 @@ from cellgauge.core.image import Channel, Image, Spacing, as_image, channel_name
 from cellgauge.core.reference import Reference
 from cellgauge.io.images import read_image
 from cellgauge.io.labels import read_labels
-from cellgauge.io.pairing import RECORDS_FOLDER
 from cellgauge.io.reading import UnreadableFile
+from cellgauge.io.records import RECORDS_FOLDER, SEGMENT_MARK, digest, mask_record_path, stamp
 from cellgauge.io.tiff import write_tiff, written_by
 from cellgauge.metrics.properties import cell_properties
 from cellgauge.recipe.files import recipe_document
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.contact_sheet import thumbnail
-from cellgauge.study.experiment_records import Record, digest, load_record, record_path, stamp
-
-#: Marks a mask as a run's own. Saving it from any program, cellgauge included, drops the mark.
-_SOFTWARE = "cellgauge segment"
+from cellgauge.study.experiment.contact_sheet import thumbnail
+from cellgauge.study.experiment.mask_record import Record
 
 
 class Task(NamedTuple):
@@ -69,7 +66,7 @@ class SegmentJob:
 
     def __call__(self, task: Task) -> Done:
         """Do an image, unless its record shows that nothing has changed."""
-        earlier = load_record(record_path(self.output, task.mask))
+        earlier = Record.load(mask_record_path(self.output, task.mask))
         source_stamp, mask_stamp = stamp(task.source), stamp(self.output / task.mask)
         current = earlier if earlier and self._is_current(earlier, task) else None
         if current and current.mask_stamp == mask_stamp:
@@ -122,7 +119,7 @@ class SegmentJob:
             if other.exists() and not other.samefile(task.source):
                 raise InputError(f"{mask} is the mask of {other}; choose another output folder.")
         try:
-            if written_by(mask) == _SOFTWARE:
+            if written_by(mask) == SEGMENT_MARK:
                 return False
         except InputError:
             if earlier:  # A mask of ours that was damaged.
@@ -136,7 +133,7 @@ class SegmentJob:
         # Even the draft of a killed run stays out of the folder of masks.
         staged = self.output / RECORDS_FOLDER / f"{token_hex(8)}.draft"
         with atomic_path(staged) as draft:
-            write_tiff(draft, labels, _SOFTWARE)
+            write_tiff(draft, labels, SEGMENT_MARK)
         mask = self.output / task.mask
         try:
             mask.parent.mkdir(parents=True, exist_ok=True)

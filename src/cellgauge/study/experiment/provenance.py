@@ -8,11 +8,10 @@ from pathlib import Path
 from cellgauge import __version__
 from cellgauge.core.atomic import atomic_path
 from cellgauge.core.errors import InputError
-from cellgauge.io.pairing import RECORDS_FOLDER
+from cellgauge.io.records import RECORDS_FOLDER, digest
 from cellgauge.recipe.files import recipe_document
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.experiment_job import SegmentJob
-from cellgauge.study.experiment_records import digest
+from cellgauge.study.experiment.segment_job import SegmentJob
 
 MEASUREMENTS = "measurements.csv"
 SUMMARY = "summary.csv"
@@ -24,7 +23,8 @@ _LIBRARIES = ("numpy", "scipy", "numba", "scikit-image", "tifffile")
 
 def check_reports_are_ours(job: SegmentJob) -> None:
     """Refuse a folder in which a table or recipe of the user's has a name that a run writes."""
-    is_new = not (job.output / RECORDS_FOLDER).exists() and not (job.output / VERSIONS).exists()
+    has_records = any((job.output / RECORDS_FOLDER).glob("*.json"))
+    is_new = not has_records and not (job.output / VERSIONS).exists()
     foreign = [name for name in (MEASUREMENTS, SUMMARY) if is_new and (job.output / name).exists()]
     recipe = job.output / RECIPE
     if recipe.exists() and not holds_recipe(recipe, job.recipe):

@@ -1,10 +1,9 @@
 """Running a recipe over the files of an experiment."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -12,19 +11,21 @@ from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
-from cellgauge.io.pairing import RECORDS_FOLDER, Found, find_images
+from cellgauge.io.pairing import Found, find_images
+from cellgauge.io.records import RECORDS_FOLDER, mask_record_path, stamp
 from cellgauge.io.tables import Table
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, fitting_at_once, run_jobs
-from cellgauge.study.contact_sheet import ContactSheet
-from cellgauge.study.experiment_job import SegmentJob, Task
-from cellgauge.study.experiment_provenance import (
+from cellgauge.study.experiment.contact_sheet import ContactSheet
+from cellgauge.study.experiment.folder import clearing_drafts, output_folder
+from cellgauge.study.experiment.mask_record import Record
+from cellgauge.study.experiment.provenance import (
     MEASUREMENTS,
     SUMMARY,
     check_reports_are_ours,
     save_provenance,
 )
-from cellgauge.study.experiment_records import Record, load_record, record_path, stamp
+from cellgauge.study.experiment.segment_job import SegmentJob, Task
 
 _SUMMARY_COLUMNS = ("image", "mask", "cells", "diameter", "corrected", "error")
 
@@ -96,7 +97,7 @@ def segment_files(
         The address of a dask.distributed cluster that sees the same files.
     """
     sources = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    folder = Path(output).resolve()
+    folder = output_folder(output)
     tasks = _plan(sources, folder, pattern)
     job = SegmentJob(recipe, folder, channel, axes, spacing)
     check_reports_are_ours(job)
@@ -108,10 +109,11 @@ def segment_files(
         at_once=None if scheduler else fitting_at_once(task.source for task in tasks),
         scheduler=scheduler,
     )
-    started, failures, sheet = time.time(), [], ContactSheet(folder)
+    failures, sheet = [], ContactSheet(folder)
     counts: Counter[str] = Counter()
     with (
         monitored(progress, cancel),
+        clearing_drafts(folder),
         closing(results),
         Table(("image", "label")) as cells,
         Table(_SUMMARY_COLUMNS) as images,
@@ -130,14 +132,11 @@ def segment_files(
             images.save(folder / SUMMARY)
             sheet.finish()
             save_provenance(job)
-    _remove_drafts(folder, before=started)
     return Run(Path(output), counts["segmented"], counts["kept"], counts["cells"], tuple(failures))
 
 
 def _plan(sources: Sequence[PathLike], output: Path, pattern: str | None) -> list[Task]:
     """Name each image's mask, and refuse a run that would write among or over its inputs."""
-    if output.exists() and not output.is_dir():
-        raise InputError(f"The output {output} is a file; give a folder.")
     if output.exists() and any(Path(s).is_dir() and output.samefile(s) for s in sources):
         raise InputError(f"The output {output} is an input too; choose another folder.")
     images = find_images(sources, pattern)
@@ -173,20 +172,11 @@ def _report(record: Record, cells: Table, images: Table, sheet: ContactSheet) ->
 
 def _earlier_records(job: SegmentJob, tasks: Sequence[Task]) -> Iterator[Record]:
     """Yield what other runs of these settings left here, so that the tables cover the folder."""
-    ours, settings = {record_path(job.output, task.mask) for task in tasks}, job.settings
+    ours, settings = {mask_record_path(job.output, task.mask) for task in tasks}, job.settings
     for path in sorted(set((job.output / RECORDS_FOLDER).glob("[!.]*.json")) - ours):
-        record = load_record(path)
+        record = Record.load(path)
         if record and (record.settings, record.mask_stamp) == (
             settings,
             stamp(job.output / record.mask),
         ):
             yield record
-
-
-def _remove_drafts(output: Path, before: float) -> None:
-    """Clear away what a killed run was writing, but not the work of one that is still going."""
-    records = output / RECORDS_FOLDER
-    for draft in {*records.glob("*.draft"), *records.glob(".*"), *output.glob(".cellgauge-*")}:
-        with suppress(OSError):
-            if draft.stat().st_mtime < before:
-                draft.unlink()
