@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import skimage as ski
@@ -5,6 +7,7 @@ from scipy import ndimage as ndi
 
 import cellgauge as cg
 from cellgauge.imaging.basins import peak_basins
+from cellgauge.segmentation import METHODS
 from tests.fields import discs, photograph, same_partition
 
 # Two balls on top of each other, two side by side, and one alone.
@@ -24,6 +27,17 @@ def test_large_cells_are_joined_on_a_coarser_grid():
     truth = BALLS[::3].repeat(3, axis=1).repeat(3, axis=2)[:, :-1, :-2]
     labels = cg.segment(photograph(truth), "otsu", spacing=(9, 1, 1))
     assert cg.evaluate(labels, truth).summary.seg > 0.85
+
+
+def test_a_cell_stays_whole_across_planes_that_a_method_missed(monkeypatch):
+    def blind_when_bright(plane, settings):
+        return (plane.pixels > 0.3) & (plane.pixels.max() < 0.9)
+
+    monkeypatch.setitem(METHODS, "auto", replace(METHODS["auto"], run=blind_when_bright))
+    ball = discs((32, 48, 48), [(16, 24, 24)], 12)
+    image = ball * (1 - 0.04 * np.abs(np.arange(32) - 16))[:, None, None]
+    labels = cg.segment(image, spacing=(1, 1, 1), diameter=24)
+    assert cg.evaluate(labels, ball).summary.seg > 0.9
 
 
 def test_without_a_splitter_a_threshold_gives_connected_objects():

@@ -1,6 +1,7 @@
 """Joining the sections of a stack's planes into 3D cells."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -23,8 +24,10 @@ _BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.12
 _SADDLE = 0.98
 #: A section goes whole to a cell that holds this share of it.
 _MAJORITY = 0.8
+#: A plane missed a section if this share of it is background there, yet brighter.
+_MISSED_SHARE = 0.5
 #: A cell ends at this share of the way from its surroundings to its centre's brightness.
-_GLOW_LEVEL = 0.15
+_GLOW_LEVEL = 0.18
 #: An object under this share of the usual brightness is the glow of another.
 _GHOST_LEVEL = 0.3
 
@@ -62,6 +65,23 @@ class Volume:
         return stack[:, rows[:, None], columns]
 
 
+def extend_to_brighter(stack: IntArray, volume: Volume) -> None:
+    """Carry each section into the planes that missed it, in place, as long as they get brighter."""
+    planes = list(range(len(stack)))
+    for source, target in (*pairwise(planes), *pairwise(reversed(planes))):
+        checkpoint()
+        rise = volume.brightness[target] - volume.brightness[source]
+        plane = stack[target]
+        missed = (
+            (plane == 0) & (stack[source] > 0) & (enlarge(rise, volume.factor, plane.shape) > 0)
+        )
+        gained = np.bincount(stack[source][missed], minlength=stack[source].max() + 1)
+        # Where a cell has merely moved or widened, most of its section is accounted for.
+        is_missed = gained > _MISSED_SHARE * np.bincount(stack[source].ravel())
+        missed &= is_missed[stack[source]]
+        plane[missed] = (plane.max() + np.cumsum(is_missed))[stack[source][missed]]
+
+
 def join_planes(stack: IntArray, volume: Volume) -> None:
     """Give the sections of each cell one id, in place, without changing the foreground.
 
@@ -90,12 +110,6 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
         local = coarse_cells[rows // volume.factor, columns // volume.factor]
         is_shared = (share[ids] > 0) & (share[ids] < _MAJORITY) & (local > 0)
         plane[rows, columns] = np.where(is_shared, local, owner[ids])
-
-
-def close_gaps(stack: IntArray) -> None:
-    """Fill, in place, what one plane missed of a cell that lies just above and below."""
-    for above, plane, below in zip(stack, stack[1:], stack[2:], strict=False):
-        np.copyto(plane, above, where=(plane == 0) & (above == below))
 
 
 def trim_glow(stack: IntArray, volume: Volume) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.progress import span
-from cellgauge.imaging.calibration import as_numbers, grid_step, normalise, normalised_plane
-from cellgauge.imaging.padding import data_box, find_padding
+from cellgauge.imaging.calibration import as_numbers, normalise, normalised_plane
+from cellgauge.imaging.padding import data_box, find_padding, grid_step
 from cellgauge.imaging.plane import Plane
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.sampling import representative_mosaic

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import scipy
 
-from cellgauge.core.arrays import Array, Box, IntArray
+from cellgauge.core.arrays import Array, Box, IntArray, box_within
 from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import drop_objects
-from cellgauge.recipe.depth import Volume, close_gaps, join_planes, trim_glow
+from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import window_around
@@ -64,23 +64,16 @@ def segment_region(stages: Stages, image: Image, memo: Memo, region: Box) -> Seg
     """Segment one box of a YX image, as it would come out of the whole."""
     frame = Frame.calibrate(image.data, stages, memo)
     labels = np.zeros([side.stop - side.start for side in region], np.int32)
-    common = [
-        (max(side.start, held.start), min(side.stop, held.stop))
+    shared = tuple(
+        slice(max(side.start, held.start), min(side.stop, held.stop))
         for side, held in zip(region, frame.box, strict=True)
-    ]
-    if all(start < stop for start, stop in common):
-        in_data, in_region = (
-            tuple(
-                slice(a - side.start, b - side.start)
-                for (a, b), side in zip(common, box, strict=True)
-            )
-            for box in (frame.box, region)
-        )
-        window, inner = window_around(in_data, frame.margin, frame.data.shape)
+    )
+    if all(side.start < side.stop for side in shared):
+        window, inner = window_around(box_within(shared, frame.box), frame.margin, frame.data.shape)
         cells = _segment_part(stages, frame, window)
         if stages.common.drop_border:
             drop_objects(cells, 1, math.inf)
-        labels[in_region] = cells[inner]
+        labels[box_within(shared, region)] = cells[inner]
     return Segmentation(labels, frame.sample.diameter, "YX", image.spacing, image.unit)
 
 
@@ -120,13 +113,15 @@ def _segment_stack(stages: Stages, frame: Frame, step: float | None, tile: int |
     with span(0, 0.7):
         labels = frame.label_planes(partial(_segment_part, unmoved, frame), tile)
     volume = Volume.of(frame, step)
+    # A method that judges each place by its surroundings can miss a plane, and takes glow for cell.
+    is_local = METHODS[stages.method].reach > 0
+    if is_local:
+        extend_to_brighter(labels, volume)
     if stages.split == "none":
         scipy.ndimage.label(labels > 0, output=labels)
     else:
         join_planes(labels, volume)
-    # A method that judges each place by its surroundings can miss a plane, and takes glow for cell.
-    if METHODS[stages.method].reach:
-        close_gaps(labels)
+    if is_local:
         trim_glow(labels, volume)
     if stages.common.edge:
         for plane in labels:

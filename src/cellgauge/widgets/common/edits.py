@@ -67,7 +67,8 @@ def write_patch(layer: Labels, box: Box, patch: IntArray) -> None:
     changed = np.nonzero(before != after)
     if not len(changed[0]):
         return
-    layer.visible = True  # napari writes wrong values to a layer that it has never shown.
+    if not layer.visible:  # napari writes wrong values to a layer that it has never shown.
+        layer.visible = True
     indices = tuple(at + side.start for at, side in zip(changed, box, strict=True))
     with layer.block_history():
         layer.data_setitem(indices, after[changed].astype(layer.data.dtype))
