@@ -12,6 +12,7 @@ from cellgauge.core.progress import checkpoint
 from cellgauge.imaging.basins import peak_basins
 from cellgauge.imaging.binning import enlarge, shrink
 from cellgauge.imaging.components import fill_own_holes
+from cellgauge.imaging.threads import parallel_map
 from cellgauge.recipe.frame import Frame
 
 #: The volume is binned until a cell is about this many voxels across.
@@ -89,7 +90,7 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
     of each other part at the waist, and planes that agree outvote one that missed a cut.
     """
     sections = volume.binned(stack)
-    relief = np.stack([_depth_inside(plane) for plane in sections])
+    relief = np.stack(parallel_map(_depth_inside, sections))
     relief *= np.maximum(volume.brightness, 1e-3)
     relief = _smooth(relief, _RELIEF_SIGMA * volume.diameter, volume.z_step)
     inside = sections > 0
@@ -103,13 +104,14 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
         # A section too small for the grid is a cell of its own.
         owner = np.where(owner > 0, owner, count + np.arange(top + 1))
         count += top
-        rows, columns = np.nonzero(plane)
-        ids = plane[rows, columns]
-        if volume.factor > 1:
-            coarse_cells = ski.segmentation.expand_labels(coarse_cells, 2)
+        rows, columns = np.nonzero(((share > 0) & (share < _MAJORITY))[plane])
+        if volume.factor > 1:  # Binning loses a section's rim, which takes its neighbours' cell.
+            rim = scipy.ndimage.maximum_filter(coarse_cells, 3)
+            coarse_cells = np.where(coarse_cells > 0, coarse_cells, rim)
         local = coarse_cells[rows // volume.factor, columns // volume.factor]
-        is_shared = (share[ids] > 0) & (share[ids] < _MAJORITY) & (local > 0)
-        plane[rows, columns] = np.where(is_shared, local, owner[ids])
+        owner[0] = 0
+        plane[:] = owner[plane]
+        plane[rows, columns] = np.where(local > 0, local, plane[rows, columns])
 
 
 def trim_glow(stack: IntArray, volume: Volume) -> None:
@@ -143,7 +145,6 @@ def _smooth(values: FloatArray, sigma: float, z_step: float) -> FloatArray:
 
 def _depth_inside(sections: IntArray) -> FloatArray:
     """Return each pixel's distance to its section's outline, counted from 1."""
-    checkpoint()
     interior = (sections > 0) & ~ski.segmentation.find_boundaries(sections)
     return (scipy.ndimage.distance_transform_edt(interior) + (sections > 0)).astype(np.float32)
 
