@@ -211,6 +211,16 @@ def test_on_a_slide_only_the_view_is_compared(dock, viewer, try_all, monkeypatch
     assert viewer.layers["▸ otsu"].data_to_world((0, 0)) == pytest.approx(corner)
 
 
+def test_another_tab_gets_the_users_layers_back(dock, viewer, try_all, open_dock, qtbot):
+    segment = open_dock(SegmentDock)
+    dock.native.parent().raise_()
+    qtbot.wait(50)
+    try_all()
+    assert set(visible(viewer)) == {"▸ otsu", "▸ kmeans"}
+    segment.native.parent().raise_()
+    qtbot.waitUntil(lambda: visible(viewer) == ["cells", "reference"], timeout=30_000)
+
+
 def test_closing_the_dock_or_removing_the_image_gives_the_viewer_back(
     dock, viewer, try_all, finish, qtbot
 ):

@@ -116,6 +116,8 @@ class Display:
 
     def show(self, field: Field, snapshot: Snapshot) -> None:
         """Fill the table."""
+        if not (self.snapshot and self.snapshot.standings.cells):
+            self.table.is_users_choice = False  # A first ranking outweighs earlier browsing.
         self.field, self.snapshot, self.sweep = field, snapshot, None
         self.table.fill(snapshot)
         has_cells = snapshot.standings.cells > 0

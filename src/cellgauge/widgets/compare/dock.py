@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
 from napari.layers import Labels
-from qtpy.QtCore import QEvent, QObject, QTimer
+from qtpy.QtCore import QTimer
 
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
@@ -24,7 +24,7 @@ from cellgauge.widgets.compare.choices import Choices
 from cellgauge.widgets.compare.display import Display, Sweep
 from cellgauge.widgets.compare.field import Field
 from cellgauge.widgets.compare.guidance import HOW_TO_LOOK, first_choice, next_step, summary
-from cellgauge.widgets.segment.dock import SegmentDock
+from cellgauge.widgets.compare.tabs import Tab, segment_dock
 
 _TUNED = "tuned"
 
@@ -74,7 +74,7 @@ class CompareDock(Dock):
         self._leave_soon = QTimer(self.native)
         self._leave_soon.setSingleShot(True)
         self._leave_soon.timeout.connect(self.display.leave)
-        self._tab_filter = _TabFilter(self.native, self._rescore, self._leave_soon.start)
+        self._tab = Tab(self.native, self._rescore, self._leave_soon.start)
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered):
             self.follow(emitter, self._on_users_layers)
@@ -114,7 +114,7 @@ class CompareDock(Dock):
         if recipe is None or field is None:
             return
         self.display.leave()
-        segment = _segment_dock(self.viewer)
+        segment = segment_dock(self.viewer)
         segment.image.value = field.layer
         segment.recipe = recipe
         if field.layer.rgb:
@@ -206,7 +206,7 @@ class CompareDock(Dock):
     def _rescore(self) -> None:
         if self._field is None:
             self._show_next_step()
-        elif self.native.isVisible() and not self.runner.busy and not self.closed:
+        elif self._tab.is_in_front and not self.runner.busy and not self.closed:
             self.choices.show_completeness()
             if self._labels_state(self._field) != self._scored:
                 with self.reporting():
@@ -221,10 +221,10 @@ class CompareDock(Dock):
 
     def _show_leaders(self, first: str | None = None) -> None:
         self._choose_leaders(first)
-        if self.native.isVisible():
+        if self._tab.is_in_front:
             self.display.enter()
         self.display.draw()
-        if self.display.canvas.plot and not self.runner.message.value:
+        if self.tune_button.enabled and not self.runner.message.value:
             self.runner.message.say(HOW_TO_LOOK)
 
     def _collect(self, found: list[TunedRecipe]) -> None:
@@ -271,33 +271,3 @@ class CompareDock(Dock):
     def _on_theme(self, event: object) -> None:
         if self.display.snapshot:
             self.display.draw()
-
-
-class _TabFilter(QObject):
-    """Notices that the dock's tab comes to the front or leaves it, but not a minimised window."""
-
-    def __init__(
-        self, widget: QObject, on_show: Callable[[], object], on_hide: Callable[[], object]
-    ) -> None:
-        super().__init__(widget)
-        self._callbacks = {QEvent.Type.Show: on_show, QEvent.Type.Hide: on_hide}
-        widget.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in self._callbacks and not event.spontaneous():
-            self._callbacks[event.type()]()
-        return False
-
-
-def _segment_dock(viewer: ViewerModel) -> SegmentDock:
-    """Bring the Segment dock to the front, opening it if need be."""
-    docks = viewer.window.dock_widgets.values()
-    segment = next((dock for dock in docks if isinstance(dock, SegmentDock)), None)
-    if segment is None:
-        segment = viewer.window.add_plugin_dock_widget("napari-cellgauge", "Segment", tabify=True)[
-            1
-        ]
-    frame = segment.native.parent()
-    frame.show()
-    frame.raise_()
-    return segment

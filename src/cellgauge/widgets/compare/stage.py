@@ -50,7 +50,7 @@ class Stage:
     def show(self, field: Field, pictures: Mapping[str, Array]) -> None:
         """Show RGB pictures of one plane of the field, each under its title."""
         if len(pictures) != sum(panel.visible for panel in self._panels):
-            with self._keeping_extent(), self._rearranging():
+            with self._keeping_extent(field.shape[-2:]), self._rearranging():
                 self._arrange(field, list(pictures.values()))
         for panel in self._panels:  # napari would number a title that another panel still has.
             panel.name = "▸"
@@ -122,13 +122,13 @@ class Stage:
         return np.asarray(self._viewer.canvas.viewbox_size(self._viewer.layers), float)
 
     @contextmanager
-    def _keeping_extent(self) -> Iterator[None]:
+    def _keeping_extent(self, shape: tuple[int, ...]) -> Iterator[None]:
         """Show the same part of the image in each panel, however many there are after the block."""
         camera = self._viewer.scene.camera
-        centre, zoom, size = camera.center, camera.zoom, self._panel_size()
+        centre, zoom, fit = camera.center, camera.zoom, (self._panel_size() / shape).min()
         yield
         camera.center = centre
-        camera.zoom = zoom * float(np.sqrt(np.prod(self._panel_size() / size)))
+        camera.zoom = zoom * float((self._panel_size() / shape).min() / fit)
 
     @contextmanager
     def _rearranging(self) -> Iterator[None]:
@@ -136,5 +136,15 @@ class Stage:
         try:
             with self._viewer.layers.batched_update():  # One rebuild of the scene, not dozens.
                 yield
+                _make_canvas_current(self._viewer)
         finally:
             self.changing = False
+
+
+def _make_canvas_current(viewer: ViewerModel) -> None:
+    """Guard against a crash in napari, which frees GPU objects in whatever context is current.
+
+    After another widget has painted, that is Qt's own, and the next draw can end the process.
+    """
+    if window := getattr(viewer, "window", None):
+        window._qt_viewer.canvas.native.makeCurrent()
