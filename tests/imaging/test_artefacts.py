@@ -42,6 +42,14 @@ def test_a_frame_changes_nothing_though_the_picture_holds_its_value_too(method, 
     assert np.array_equal(cg.segment(framed, method), np.pad(cg.segment(image, method), width))
 
 
+@METHODS
+def test_a_burnt_block_may_be_large_beside_the_image(method):
+    image = photograph(NINE, signal=300)
+    image[38:62, 10:150] = 65535
+    found = cg.evaluate(cg.segment(image, method), NINE).cells
+    assert (found.status[6:] == "good").all()
+
+
 def test_a_stack_with_a_frame_has_the_same_cells():
     stack = np.stack([IMAGE] * 9)
     framed = np.pad(stack, ((0, 0), (30, 30), (30, 30)))

@@ -169,3 +169,10 @@ def test_the_annotation_around_detected_cells_is_no_cell(tmp_path):
 def test_unusable_geojson_names_the_cause(tmp_path, document, cause):
     with pytest.raises(InputError, match=cause):
         read_labels(save_json(tmp_path, document), (9, 9))
+
+
+def test_a_roi_with_a_wild_corner_is_refused_rather_than_filled(tmp_path):
+    roi = ImagejRoi.frompoints([[2, 2], [9, 2], [9, 9], [2, 9]])
+    roi.integer_coordinates[2] = 30_000
+    with pytest.raises(InputError, match="damaged"):
+        read_labels(save_rois(tmp_path, roi))

@@ -81,3 +81,10 @@ def test_plates_that_repeat_names_keep_their_folders(tmp_path):
         [tmp_path / "p1", tmp_path / "p2", tmp_path / "p1/a.tif", tmp_path / "Thumbs.db"]
     )
     assert [file.name for file in found] == ["p1/a.tif", "p2/a.tif"]
+
+
+def test_a_pattern_picks_among_the_files_that_a_shell_lists(tmp_path):
+    files = sorted(make(tmp_path, "a_ch1.tif", "a_ch2.tif").iterdir())
+    assert [file.name for file in find_images(files, "*_ch1.tif")] == ["a_ch1.tif"]
+    with pytest.raises(InputError, match="named like"):
+        find_images(files, "*_ch3.tif")

@@ -150,3 +150,8 @@ def test_damaged_files_give_one_line(tmp_path, suffix):
         path.write_bytes(damaged)
         with suppress(InputError):  # Some bytes do not matter.
             assert read_labels(path, (12, 14)).shape == (12, 14)
+
+
+def test_a_pixel_size_too_fine_for_tiffs_own_tag_is_still_saved(tmp_path):
+    write_labels(tmp_path / "a.tif", np.eye(4, dtype=int), spacing=2e-10, unit="m")
+    assert read_labels(tmp_path / "a.tif").spacing == (2e-10, 2e-10)

@@ -36,6 +36,11 @@ def test_version_1_loads_even_as_windows_saves_it(encoding, tmp_path):
     assert cg.Recipe.load(tmp_path / "r.json") == cg.Recipe.create("kmeans", "none", **EXPECTED)
 
 
+def test_numbers_may_be_in_quotes(tmp_path):
+    (tmp_path / "r.json").write_text(json.dumps(json.loads(VERSION_1, parse_int=str)))
+    assert cg.Recipe.load(tmp_path / "r.json") == cg.Recipe.create("kmeans", "none", **EXPECTED)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

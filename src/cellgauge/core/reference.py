@@ -10,6 +10,9 @@ from cellgauge.core.arrays import ArrayValue, Box, IntArray, as_sliceable
 from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 
+#: What programs write for "foreground" in 8 and 16 bits.
+WHITES = (255, 65535)
+
 
 @dataclass(frozen=True)
 class Origin:

@@ -18,6 +18,8 @@ _HOT_SPANS = 1.5
 _GLARE_SPANS = 8
 #: A pixel this many standard deviations below the darkest block is a dead one.
 _DEAD_DEVIATIONS = 8
+#: Anything this many standard deviations above the background is more than noise.
+_SIGNAL_DEVIATIONS = 20
 #: Moves values off the bins' edges, where float rounding would decide which way they fall.
 _NUDGE = 1 + 2e-6
 
@@ -99,21 +101,22 @@ def _signal_range(raw: Array, noise: float, grid_values: Array) -> tuple[float, 
     dark, bright = float(raw.min()), float(raw.max())
     lows = block_extremes(raw, np.minimum)
     floor, ceiling = float(block_extremes(raw, np.maximum).min()), float(lows.max())
+    signal = floor + _SIGNAL_DEVIATIONS * noise
     if ceiling == bright > floor and noise > 0:
         unsaturated = float(lows.max(initial=dark, where=lows < bright))
-        if unsaturated - floor > 20 * noise:
-            ceiling, beyond = unsaturated, _ceiling_beyond_glare(lows, bright)
-            if 20 * noise < beyond - floor < (bright - floor) / _GLARE_SPANS:
+        if unsaturated > signal:
+            beyond = _ceiling_beyond_glare(lows, bright)
+            ceiling, beyond = unsaturated, beyond if beyond > signal else unsaturated
+            if bright - floor > _GLARE_SPANS * (beyond - floor):
                 # Where the glare has a halo, only what lies beyond it shows how bright cells are.
-                has_halo = ceiling - floor > (1 + _HOT_SPANS) * (beyond - floor)
-                ceiling = beyond if has_halo else ceiling
+                if ceiling - floor > (1 + _HOT_SPANS) * (beyond - floor):
+                    ceiling = bright = beyond
                 grid_values = grid_values[grid_values <= ceiling]
-                bright = ceiling if has_halo else bright
     if grid_values.size:
         low, high = map(float, np.quantile(grid_values, [0.005, 0.99], method="lower"))
         # Cells under three pixels across fill no block, and a dead patch fills several.
         ceiling = max(ceiling, high)
-        if noise > 0 and ceiling - low > 20 * noise:
+        if noise > 0 and ceiling - low > _SIGNAL_DEVIATIONS * noise:
             floor = max(floor, low - (ceiling - low))
     if ceiling <= floor:
         return dark, bright

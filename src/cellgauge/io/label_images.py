@@ -7,15 +7,13 @@ import scipy
 
 from cellgauge.core.arrays import Array, BoolArray, IntArray
 from cellgauge.core.errors import InputError
-from cellgauge.core.reference import Reference, as_ids, roomy_dtype
+from cellgauge.core.reference import WHITES, Reference, as_ids, roomy_dtype
 from cellgauge.imaging.components import label, label_pieces
 from cellgauge.io.facts import parse_facts
 from cellgauge.io.images import named_axes
 from cellgauge.io.stored import Stored
 
 BINARY_NOTE = "It was read as a binary mask, so cells that touch are one object."
-
-_WHITES = (255, 65535)
 
 
 def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
@@ -34,7 +32,7 @@ def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
     binary = largest > 0 and bool(np.count_nonzero(ids) == np.count_nonzero(ids == largest))
     if binary:
         objects = label_binary(ids > 0, axes)
-        binary = bool(objects.max() > 1) or largest in _WHITES
+        binary = bool(objects.max() > 1) or largest in WHITES
     if binary:
         ids, notes = objects, (BINARY_NOTE,)
     if doubt := _doubt(ids, binary):

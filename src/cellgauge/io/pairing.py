@@ -88,7 +88,14 @@ def find_images(sources: Iterable[PathLike], pattern: str | None = None) -> list
     """List the images of several files and folders, each once and under a name of its own."""
     given = [Path(source) for source in sources]
     # A shell's * brings the notes in a folder along with its images.
-    wanted = [path for path in given if not (path.is_file() and _STRAY.fullmatch(path.name))]
+    wanted = [
+        path
+        for path in given
+        if not path.is_file()
+        or (_describe(path, path.as_posix(), pattern) and not _STRAY.fullmatch(path.name))
+    ]
+    if pattern and not wanted:
+        raise InputError(f"None of the files is named like {pattern}.")
     by_path = {
         file.path.absolute(): file
         for source in wanted or given

@@ -6,11 +6,10 @@ import numpy as np
 import scipy
 
 from cellgauge.core.arrays import BoolArray, IntArray
+from cellgauge.core.reference import WHITES
 from cellgauge.imaging.components import label
 from cellgauge.metrics.overlap import OverlapTable
 
-#: What programs write for "foreground" in 8 and 16 bits.
-_WHITE = (255, 65535)
 #: A lone drawn cell may have stray pixels, up to this part of its area.
 _STRAY_PIXELS = 0.05
 
@@ -31,7 +30,7 @@ def label_binary(table: OverlapTable, known_binary: bool, judge_splits: bool) ->
     """
     is_cell, is_object = table.cell > 0, table.object > 0
     strays = 0.0 if table.complete is True or known_binary else _STRAY_PIXELS
-    white = len(table.cell_ids) == 2 and table.cell_ids[1] in _WHITE
+    white = len(table.cell_ids) == 2 and table.cell_ids[1] in WHITES
     cut_reference = len(table.cell_ids) == 2 and _in_pieces(table, is_cell, 0 if white else strays)
     binary_reference = known_binary or white or cut_reference
     binary_mask = len(table.object_ids) == 2 and _in_pieces(table, is_object, 0)

@@ -5,6 +5,7 @@ import scipy
 
 from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.progress import checkpoint
+from cellgauge.imaging.kernels import kernel
 from cellgauge.metrics.matching import Matching
 
 
@@ -43,13 +44,32 @@ def contour_distances(matching: Matching, spacing: tuple[float, ...] | None = No
 
 def _contour(labels: IntArray) -> tuple[IntArray, IntArray]:
     """Return the pixels with a face on another id or on the image's edge, and their ids."""
-    exposed = np.zeros(labels.shape, bool)
-    # A lone plane of a volume has outlines, not surfaces.
-    for axis in range(-labels.ndim if len(labels) > 1 else -2, 0):
-        ids, marks = np.moveaxis(labels, axis, 0), np.moveaxis(exposed, axis, 0)
-        differs = ids[1:] != ids[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
-        marks[0] = marks[-1] = True
-    where = np.flatnonzero(exposed & (labels > 0))
-    return np.column_stack(np.unravel_index(where, labels.shape)), labels.ravel()[where]
+    found = _exposed_pixels(labels.reshape(-1, *labels.shape[-2:]))
+    return found[:, -1 - labels.ndim : -1], found[:, -1]
+
+
+@kernel
+def _exposed_pixels(labels: IntArray) -> IntArray:
+    """List the plane, row, column and id of each. A lone plane has outlines, not surfaces."""
+    depth, height, width = labels.shape
+    found, count = np.empty((width, 4), np.int32), 0
+    for plane in range(depth):
+        for row in range(height):
+            if count + width > len(found):
+                found = np.concatenate((found, found))
+            line = labels[plane, row]
+            on_face = row == 0 or row == height - 1 or (depth > 1 and plane % (depth - 1) == 0)
+            above, below = labels[plane, max(row - 1, 0)], labels[plane, min(row + 1, height - 1)]
+            front, back = labels[max(plane - 1, 0), row], labels[min(plane + 1, depth - 1), row]
+            for column in range(width):
+                own = line[column]
+                if own == 0:
+                    continue
+                is_exposed = on_face or column == 0 or column == width - 1
+                is_exposed = is_exposed or line[column - 1] != own or line[column + 1] != own
+                is_exposed |= (above[column] != own) | (below[column] != own)
+                if is_exposed | (front[column] != own) | (back[column] != own):
+                    found[count, 0], found[count, 1] = plane, row
+                    found[count, 2], found[count, 3] = column, own
+                    count += 1
+    return found[:count]

@@ -112,8 +112,13 @@ class OverlapTable:
         for band in self._bands:
             if shared := _shared(band.box, box):
                 run_values = values[self._band_rows[offset + band.run_pairs]]
-                pixels = _repeat(run_values, band.run_lengths).reshape(_shape(band.box))
-                canvas[box_within(shared, box)] = pixels[box_within(shared, band.box)]
+                target = canvas[box_within(shared, box)]
+                if shared == band.box and target.flags.c_contiguous:
+                    _fill_runs(run_values, band.run_lengths, target.reshape(-1))
+                else:
+                    pixels = np.zeros(_shape(band.box), values.dtype)
+                    _fill_runs(run_values, band.run_lengths, pixels.reshape(-1))
+                    target[...] = pixels[box_within(shared, band.box)]
             offset += len(band.cell_ids)
         return canvas
 
@@ -242,16 +247,14 @@ def _number_pairs(first: IntArray, second: IntArray) -> tuple[IntArray, IntArray
 
 
 @kernel
-def _repeat(values: Array, lengths: IntArray) -> Array:
-    """``np.repeat``, which would hold the GIL."""
-    repeated = np.empty(np.int64(lengths.sum()), values.dtype)
+def _fill_runs(values: Array, lengths: IntArray, zeros: Array) -> None:
+    """Do what ``np.repeat`` does, but in place and free of the GIL."""
     start = 0
     for run in range(len(values)):
-        pixels, value = repeated[start : start + lengths[run]], values[run]
-        for index in range(len(pixels)):
+        pixels, value = zeros[start : start + lengths[run]], values[run]
+        for index in range(len(pixels) if value else 0):
             pixels[index] = value
         start += len(pixels)
-    return repeated
 
 
 def _shape(box: Box) -> tuple[int, ...]:
