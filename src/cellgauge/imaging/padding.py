@@ -55,17 +55,18 @@ def data_box(raw: Array, padding: float | None) -> Box:
 
 
 def _pads_dark(grid: Array, blank: BoolArray, picture: BoolArray) -> bool:
-    share, areas = picture.mean(), np.bincount(label(picture)[picture])
+    share, values = picture.mean(), grid[picture].astype(float)
+    is_rectangular = _is_rectangular(blank)
+    if not is_rectangular:
+        # A rotated or round field: the blank must lie well below the picture's own background.
+        lowest, low = np.sort(values)[[len(values) // 500, len(values) // 4]]
+        if share < 0.4 or not lowest - float(grid[blank][0]) > 2 * (low - lowest) > 0:
+            return False
+    areas = np.bincount(label(picture)[picture])
     if areas[areas > 0.05 * areas.sum()].sum() < 0.9 * areas.sum():
         return False
-    values = grid[picture].astype(float)
-    if _is_rectangular(blank):
-        is_whole = areas.max() > 0.9 * areas.sum()
-        return bool(share > (0.15 if is_whole else 0.6)) or _has_own_background(values)
-    # A rotated or round field: the blank must lie well below the picture's own background.
-    lowest, low = np.quantile(values, [0.002, 0.25])
-    is_apart = lowest - float(grid[blank][0]) > 2 * (low - lowest) > 0
-    return bool(share > 0.4 and is_apart) and _has_own_background(values)
+    is_large = share > (0.15 if areas.max() > 0.9 * areas.sum() else 0.6)
+    return bool(is_rectangular and is_large) or _has_own_background(values)
 
 
 def _pads_bright(grid: Array, blank: BoolArray, picture: BoolArray) -> bool:
