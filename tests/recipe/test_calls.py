@@ -64,7 +64,7 @@ def test_min_area_need_not_be_whole(area):
         (lambda: cg.segment([IMAGE, IMAGE[1:]]), "differ in size"),
         (lambda: cg.segment(IMAGE, spacing="wide"), "spacing needs a positive size"),
         (lambda: cg.segment(IMAGE, k=3), "for a method such as kmeans"),
-        (lambda: cg.segment(IMAGE, min_area=-0.5), "from 0 to 100,000,000 px"),
+        (lambda: cg.segment(IMAGE, min_area=-0.5), "from 0 to 100000000 px"),
         (lambda: cg.evaluate(NINE * 1e19, NINE), "too large to be an id"),
     ],
 )

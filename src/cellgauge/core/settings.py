@@ -94,7 +94,7 @@ class Spec:
             noun = "a whole number" if self.kind is int else "a number"
             unit = f" {self.unit}" if self.unit else ""
             raise InputError(
-                f"{self.name} must be {noun} from {low:,.10g} to {high:,.10g}{unit}, not {value!r}."
+                f"{self.name} must be {noun} from {low:.10g} to {high:.10g}{unit}, not {value!r}."
             )
         return self.kind(number)
 
