@@ -100,6 +100,14 @@ def test_rescale_keeps_the_diameter_until_cells_are_plainly_another_size():
     assert used(diameter=60, rescale=True) == used()
 
 
+@pytest.mark.parametrize("level", [900, 2000, 40_000])
+def test_a_manual_level_holds_beyond_the_intensity_scale(level):
+    image = IMAGE.copy()
+    image[46:54, 101:109], image[100, 5] = 65535, 30_000
+    labels = cg.segment(image, "threshold", "none", level=level, min_area=0, fill_holes=False)
+    assert np.array_equal(labels > 0, image > level)
+
+
 def test_each_frame_of_a_series_stands_alone():
     frames = np.stack([IMAGE, photograph(NINE[::-1] % 2, signal=300)])
     labels = cg.segment(frames, axes="TYX")

@@ -50,7 +50,7 @@ def normalised_plane(raw: Array, log: bool = False) -> Plane:
         gain = 1 / max(level + 3 * noise, 1e-3)
         noise *= gain / (1 + gain * level) / math.log1p(gain)
         scale = replace(scale, log_gain=gain)
-    return Plane(_rescale(filled, scale), math.nan, noise, scale)
+    return Plane(_rescale(filled, scale), math.nan, noise, scale, raw=raw)
 
 
 def normalise(raw: Array, scale: IntensityScale) -> FloatArray:

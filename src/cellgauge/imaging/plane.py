@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any, TypeVar, cast
 
-from cellgauge.core.arrays import FloatArray
+from cellgauge.core.arrays import Array, FloatArray
 
 T = TypeVar("T")
 
@@ -59,6 +59,8 @@ class Plane:
         The plane that stands for the whole image, if this is a tile or a plane of a stack.
     origin
         The row and column of the first pixel in the whole plane, for grids that tiles must share.
+    raw
+        The counts from which ``pixels`` came, artefacts and all.
     """
 
     pixels: FloatArray
@@ -67,6 +69,7 @@ class Plane:
     scale: IntensityScale = field(default_factory=IntensityScale)
     whole: "Plane | None" = None
     origin: tuple[int, int] = (0, 0)
+    raw: Array | None = field(default=None, repr=False)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: RLock = field(default_factory=RLock, init=False, repr=False)
 

@@ -82,8 +82,9 @@ class Frame:
         memo, sample = self.memo.then(*depth, *bounds), self.sample
 
         def prepare() -> Plane:
-            pixels = normalise(self.data[index], sample.scale)
-            return replace(sample, pixels=pixels, whole=sample, origin=(rows.start, columns.start))
+            raw, origin = as_numbers(self.data[index]), (rows.start, columns.start)
+            pixels = normalise(raw, sample.scale)
+            return replace(sample, pixels=pixels, whole=sample, origin=origin, raw=raw)
 
         return memo.get(prepare), memo
 

@@ -1,17 +1,12 @@
 """A global threshold that the user picks."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.settings import Settings, setting
-from cellgauge.imaging.calibration import normalise
+from cellgauge.imaging.padding import has_data
 from cellgauge.imaging.plane import Plane
 from cellgauge.segmentation.method import Method
-
-#: Above float32's rounding and below one 16-bit count, so a pixel at the level stays background.
-_ROUNDING = 5e-7
 
 
 @dataclass(frozen=True)
@@ -29,13 +24,9 @@ class ThresholdSettings(Settings):
 def threshold(plane: Plane, settings: ThresholdSettings) -> BoolArray:
     """Keep the pixels above the user's level, or above the mean if there is none."""
     if settings.level is None:
-        level = plane.sample.derive(_mean)
-    elif plane.scale.dark < settings.level < plane.scale.bright:
-        # The pixels' own arithmetic, so that the level rounds as they did.
-        level = normalise(np.array([[settings.level]]), replace(plane.scale, padding=None)).item()
-    else:
-        level = float(np.clip(plane.scale.normalised(settings.level), -1, 2))
-    return plane.pixels > level + _ROUNDING * abs(level)
+        return plane.pixels > plane.sample.derive(_mean)
+    counts = plane.pixels if plane.raw is None else plane.raw
+    return (counts > settings.level) & has_data(counts, plane.scale.padding)
 
 
 def _mean(plane: Plane) -> float:
