@@ -102,6 +102,13 @@ def test_images_of_plainly_different_scales_keep_their_own_diameters():
     assert cg.tune([IMAGE, photograph(large)], [NINE, large], **OTSU).common.diameter is None
 
 
+def test_a_few_very_unequal_cells_do_not_fix_the_diameter():
+    cells = sum(
+        discs((120, 240), [(60, 40 * n)], radius) * n for n, radius in ((1, 8), (3, 26), (5, 14))
+    )
+    assert cg.tune(photograph(cells), cells, **OTSU) == cg.Recipe.create("otsu")
+
+
 def test_images_beyond_the_sample_test_the_result(monkeypatch):
     monkeypatch.setattr(subjects, "_MOST_IMAGES", 2)
     images = [photograph(NINE, seed) for seed in range(6)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import unreported
 from cellgauge.metrics.evaluation import Evaluation
@@ -29,6 +30,8 @@ class Subject:
         The id and the place of each cell that judges.
     diameter, drawn_diameter
         What the default estimated, and the width of the median drawn cell (0 if none).
+    log_widths
+        The logarithm of the width of each default object off the border, up to a constant.
     copies
         The number of cells that do not judge because they were copied from the default.
     """
@@ -45,6 +48,7 @@ class Subject:
         self.labels = result.columns["label"][self._judges]
         self.centres = centres(result.columns)[self._judges]
         self.diameter, self.looks_partial = found.diameter, looks_partial(result)
+        self.log_widths = _log_widths(found.labels)
         self.drawn_diameter = _drawn_diameter(result) if len(result.counted) else 0.0
         is_partial = example.reference.complete is not True and len(result.counted)
         self._guard = Guard(example, found.labels) if is_partial else None
@@ -102,3 +106,9 @@ def _drawn_diameter(result: Evaluation) -> float:
     if result.parts[0].plane is None and len(matching.table.box) == 3:
         return float(np.median((matching.cells.highest - matching.cells.lowest + 1)[:, -2:]))
     return 2 * float(np.sqrt(area / np.pi))
+
+
+def _log_widths(labels: IntArray) -> FloatArray:
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = sizes[labels[..., [0, -1], :]] = sizes[labels[..., [0, -1]]] = 0
+    return np.log(sizes[sizes > 0]) / labels.ndim

@@ -22,6 +22,8 @@ from cellgauge.study.tuning.validation import Validation
 _DIAMETER_FACTORS = (0.5, 0.75, 1.33, 2.0)
 #: Images differ plainly in scale when one's cells are this many times as wide as another's.
 _OTHER_SCALE = 1.5
+#: A diameter whose relative standard error is larger does not stand for the experiment.
+_MOST_UNCERTAINTY = 0.06
 
 
 def tune(
@@ -72,7 +74,7 @@ def tune(
     TunedRecipe
         A recipe like any other, whose ``report`` holds the cross-validated score. It is ``start``
         unless the gain holds up on held-out cells. It keeps the diameter that it resolved, except
-        for images that plainly differ in scale.
+        for images that plainly differ in scale, or if it rests on a few very unequal cells.
     """
     names = method_names(methods)
     start = start or Recipe.create(names[0])
@@ -111,7 +113,8 @@ def _space(
         if _differ([diameter, median_low(drawn)]):  # The estimate is far off; start afresh too.
             others.append(median_low(drawn))
         diameters = (diameter, *(round(other, 1) for other in others if low <= other <= high))
-        start = _with_diameter(start, diameter, estimates, fixed)
+        if not _is_uncertain(with_cells):
+            start = _with_diameter(start, diameter, estimates, fixed)
     if any(subject.example.reference.binary for subject in subjects):
         fixed = [*fixed, *(name for name in start.settings if name.startswith("split."))]
     rivals = tuple(
@@ -132,6 +135,12 @@ def _with_diameter(
     yielding = kept.with_settings({"rescale": True})
     in_use = {yielding.common.diameter_for(estimate.__float__) for estimate in estimates}
     return yielding if in_use == {diameter} else kept
+
+
+def _is_uncertain(subjects: Sequence[Subject]) -> bool:
+    """Say whether the objects are too few, for how much they vary, to fix the typical size."""
+    widths = np.concatenate([subject.log_widths for subject in subjects])
+    return len(widths) > 1 and bool(widths.std(ddof=1) / len(widths) ** 0.5 > _MOST_UNCERTAINTY)
 
 
 def _differ(diameters: Sequence[float]) -> bool:

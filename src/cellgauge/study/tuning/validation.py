@@ -27,6 +27,8 @@ _ENOUGH_IMAGES = 5
 _LEAST_GAIN = 0.05
 #: Moving the edge by mistake costs about as much as failing to move it, so it needs less proof.
 _ALPHA_FOR_EDGE = 0.2
+#: The match error by which the wider search must beat the edge alone, on a single image.
+_LEAST_LEAD = 0.05
 
 
 class _Outcome(NamedTuple):
@@ -54,7 +56,9 @@ class Validation:
             fold_of = self._image_folds() if self._by_image else self._region_folds(rng)
             narrow = self._validate(space.edge_only(), fold_of, _ALPHA_FOR_EDGE)
             wide = self._validate(space, fold_of, ALPHA)
-            self._outcome = wide if self._judge(wide, narrow.held_out)[0] else narrow
+            lead = narrow.held_out.mean - wide.held_out.mean
+            pays = lead > _LEAST_LEAD / len(subjects) and self._judge(wide, narrow.held_out)[0]
+            self._outcome = wide if pays else narrow
 
     @property
     def best(self) -> Recipe:
@@ -96,7 +100,7 @@ class Validation:
             int(self._image[-1]) + 1,
             len(self._trials.results),
             self._trials.cancelled,
-            tuple(self._notes()),
+            tuple(self._notes(self.best if improved else self._start)),
             folds=outcome.folds if improved else (),
         )
 
@@ -144,7 +148,7 @@ class Validation:
             if (mine := held[self._image == index][: len(subject.labels)]).any()
         }
 
-    def _notes(self) -> list[str]:
+    def _notes(self, recipe: Recipe) -> list[str]:
         notes = []
         if 2 * sum(subject.looks_partial for subject in self._subjects) > len(self._subjects):
             notes.append(LOOKS_PARTIAL)
@@ -152,7 +156,7 @@ class Validation:
             notes.append(f"Cells copied from the default's mask were left out ({copies}).")
         if any(subject.example.reference.binary for subject in self._subjects):
             notes.append("The reference is binary, so only the foreground was tuned.")
-        if self._start.common.diameter is None:
+        if recipe.common.diameter is None:
             notes.append("Each image gets its own estimate of the diameter.")
         return notes
 

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable
 
-from magicgui.widgets import CheckBox, ComboBox, PushButton
+from magicgui.widgets import PushButton
 from napari.layers import Labels
 from qtpy.QtWidgets import QMenu
 
 from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.channels import ChannelChoice
+from cellgauge.widgets.common.completeness import PartialSwitch
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import (
     image_layers,
     labels_layers,
-    reference_of,
     update_reference,
 )
 from cellgauge.widgets.common.look import form, row
+from cellgauge.widgets.common.pairing import clear_pair
+from cellgauge.widgets.common.scope import ScopeChoice
 from cellgauge.widgets.compare.field import Field
-from cellgauge.widgets.metrics.pairing import clear_pair
-from cellgauge.widgets.segment.channels import ChannelChoice
-from cellgauge.widgets.segment.scope import scope_choices
 
 
 class Choices:
@@ -30,17 +30,11 @@ class Choices:
         self._viewer, self._on_image, self._on_labels = dock.viewer, on_image, on_labels
         self.image = dock.layer_choice("Image", image_layers, "The image to try the methods on.")
         self.channel = ChannelChoice(dock.viewer)
-        self.scope = ComboBox(
-            label="Work on",
-            tooltip="How much of the stack to compare on.",
-            choices=lambda _: scope_choices(self.image.value),
-        )
+        self.scope = ScopeChoice("How much of the stack to compare on.")
         self.reference = dock.layer_choice(
             "Reference", labels_layers, "The cells that you trust.", nullable=True
         )
-        self.partial = CheckBox(
-            text="Only some cells are drawn", tooltip="Undrawn cells then count against nothing."
-        )
+        self.partial = PartialSwitch()
         self.mask_button = PushButton(text="Add masks", tooltip="Rank any Labels layer too.")
         self.mask_button.max_width = 100
         self.masks: list[Labels] = []
@@ -71,9 +65,7 @@ class Choices:
     def show_image(self) -> None:
         """Offer the chosen image's channels and scopes."""
         self.channel.show_layer(self.image.value)
-        with self.scope.changed.blocked():
-            self.scope.reset_choices()
-        self.scope.visible = len(self.scope.choices) > 1
+        self.scope.show_layer(self.image.value)
         self._on_image()
 
     def follow_layers(self) -> None:
@@ -89,12 +81,7 @@ class Choices:
 
     def show_completeness(self) -> None:
         """Make the switch say what the reference layer does, which other docks can change."""
-        layer = self.reference.value
-        complete = True if layer is None else reference_of(layer).complete
-        with self.partial.changed.blocked():
-            self.partial.value = complete is not True or self.is_guessed_partial
-        # Unticking would forget the patches that were marked complete.
-        self.partial.enabled = layer is not None and complete in (True, False, ())
+        self.partial.show_layer(self.reference.value, self.is_guessed_partial)
 
     @property
     def is_guessed_partial(self) -> bool:

@@ -16,13 +16,12 @@ from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison.board import Snapshot
 from cellgauge.study.threshold_path import ThresholdPath
-from cellgauge.widgets.common.look import row
+from cellgauge.widgets.common.look import plot_theme, row
 from cellgauge.widgets.compare import panels
 from cellgauge.widgets.compare.canvas import CompareCanvas
 from cellgauge.widgets.compare.field import Field
 from cellgauge.widgets.compare.stage import Stage
 from cellgauge.widgets.compare.table import RankedTable
-from cellgauge.widgets.metrics.canvas import plot_theme
 
 
 class View(Enum):

@@ -19,12 +19,12 @@ from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.edits import EditWatcher
 from cellgauge.widgets.common.layers import reference_of
 from cellgauge.widgets.common.look import Message, button, row
+from cellgauge.widgets.common.tabs import show_dock
 from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.compare.choices import Choices
 from cellgauge.widgets.compare.display import Display, Sweep
 from cellgauge.widgets.compare.field import Field
 from cellgauge.widgets.compare.guidance import HOW_TO_LOOK, first_choice, next_step, summary
-from cellgauge.widgets.compare.tabs import Tab, segment_dock
 
 _TUNED = "tuned"
 
@@ -49,6 +49,7 @@ class CompareDock(Dock):
             "Use this", "Send the highlighted recipe to Segment.", self.use_chosen, True
         )
         self.headline, self.notes = Message(bold=True), Message()
+        self._links = self.links("Reference")
         self.display = Display(
             self.viewer,
             row(self.tune_button, self.use_button),
@@ -60,6 +61,7 @@ class CompareDock(Dock):
             row(self.try_button, self.baselines),
             self.headline,
             self.notes,
+            self._links,
             self.display.widget,
         )
         layout = self.body.native.layout()
@@ -74,7 +76,8 @@ class CompareDock(Dock):
         self._leave_soon = QTimer(self.native)
         self._leave_soon.setSingleShot(True)
         self._leave_soon.timeout.connect(self.display.leave)
-        self._tab = Tab(self.native, self._rescore, self._leave_soon.start)
+        self.tab.raised.connect(self._rescore)
+        self.tab.covered.connect(lambda: self._leave_soon.start())
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered):
             self.follow(emitter, self._on_users_layers)
@@ -89,6 +92,7 @@ class CompareDock(Dock):
         with self.reporting():
             self._reset()
             self._field = self.choices.field()
+            self._links.hide()
             self._methods = method_names(baselines=self.baselines.value)
             self._recipes = [Contestant(name, Recipe.create(name)) for name in self._methods]
             self._play("Trying every method…", self._show_leaders)
@@ -114,7 +118,7 @@ class CompareDock(Dock):
         if recipe is None or field is None:
             return
         self.display.leave()
-        segment = segment_dock(self.viewer)
+        segment = show_dock(self.viewer, "Segment")
         segment.image.value = field.layer
         segment.recipe = recipe
         if field.layer.rgb:
@@ -146,6 +150,7 @@ class CompareDock(Dock):
 
     def _show_next_step(self) -> None:
         self.try_button.enabled = self.image.value is not None
+        self._links.visible = self.image.value is not None and self.reference.value is None
         if self._field is None:
             headline, notes = next_step(self.image.value, self.reference.value)
             self.headline.say(headline)
@@ -206,7 +211,7 @@ class CompareDock(Dock):
     def _rescore(self) -> None:
         if self._field is None:
             self._show_next_step()
-        elif self._tab.is_in_front and not self.runner.busy and not self.closed:
+        elif self.tab.is_in_front and not self.runner.busy and not self.closed:
             self.choices.show_completeness()
             if self._labels_state(self._field) != self._scored:
                 with self.reporting():
@@ -221,7 +226,7 @@ class CompareDock(Dock):
 
     def _show_leaders(self, first: str | None = None) -> None:
         self._choose_leaders(first)
-        if self._tab.is_in_front:
+        if self.tab.is_in_front:
             self.display.enter()
         self.display.draw()
         if self.tune_button.enabled and not self.runner.message.value:

@@ -17,7 +17,7 @@ from cellgauge.core.reference import Reference
 from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
 from cellgauge.study.examples import Example, Reading, Source
 from cellgauge.widgets.common.layers import full_data, placement, plane_index, reference_of
-from cellgauge.widgets.segment.scope import Selection, select, visible_region
+from cellgauge.widgets.common.scope import Selection, select, visible_region
 
 #: Every contestant's labels stay in memory, at about two bytes a pixel.
 _MOST_PIXELS = 200_000_000

@@ -4,6 +4,7 @@ from napari.layers import Layer
 
 from cellgauge.study.comparison import wording
 from cellgauge.study.comparison.board import Snapshot
+from cellgauge.widgets.common.look import NO_IMAGE
 from cellgauge.widgets.compare.field import Field
 
 _DRAW = "Draw about ten cells in the Reference tab, faint and touching ones too"
@@ -14,10 +15,7 @@ HOW_TO_LOOK = "Blue is the reference. Click a point to see its cell."
 def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
     """Return a headline and a hint for a dock that has no results yet."""
     if image is None:
-        return (
-            "Find the method that suits your images.",
-            "Open an image, or try File > Open Sample > cellgauge.",
-        )
+        return "Find the method that suits your images.", NO_IMAGE
     if reference is None:
         return (
             "Ten drawn cells are enough to rank the methods.",

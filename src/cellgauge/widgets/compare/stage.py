@@ -10,7 +10,7 @@ from napari.components import ViewerModel
 from napari.layers import Image, Layer
 
 from cellgauge.core.arrays import Array
-from cellgauge.widgets.common.layers import OVERLAY_KEY
+from cellgauge.widgets.common.layers import OVERLAY_KEY, make_canvas_current
 from cellgauge.widgets.compare.field import Field
 
 #: A cell that is gone to takes about this share of a panel's shorter side.
@@ -136,15 +136,6 @@ class Stage:
         try:
             with self._viewer.layers.batched_update():  # One rebuild of the scene, not dozens.
                 yield
-                _make_canvas_current(self._viewer)
+                make_canvas_current(self._viewer)
         finally:
             self.changing = False
-
-
-def _make_canvas_current(viewer: ViewerModel) -> None:
-    """Guard against a crash in napari, which frees GPU objects in whatever context is current.
-
-    After another widget has painted, that is Qt's own, and the next draw can end the process.
-    """
-    if window := getattr(viewer, "window", None):
-        window._qt_viewer.canvas.native.makeCurrent()
