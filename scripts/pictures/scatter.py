@@ -1,8 +1,5 @@
 """The pictures on the pages about scoring and the scatter."""
 
-import time
-from pathlib import Path
-
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
@@ -13,8 +10,8 @@ from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import Scatter
 from cellgauge.plots.series import status_series
 from cellgauge.simulation.demo import demo_field
+from scripts.pictures.screens import IMAGES, photograph, save, settle
 
-IMAGES = Path(__file__).parents[2] / "docs" / "images"
 ROWS, COLUMNS = np.ogrid[-100:100, -150:150]
 
 
@@ -58,15 +55,8 @@ def statuses() -> Figure:
 def dock() -> Image.Image:
     """Photograph the dock on the demo's field, with the worst cell chosen."""
     import napari
-    from qtpy.QtWidgets import QApplication
 
     from cellgauge.widgets.metrics.dock import MetricsDock
-
-    def settle() -> None:
-        until = time.monotonic() + 1
-        while metrics.runner.busy or time.monotonic() < until:
-            QApplication.processEvents()
-            time.sleep(0.01)
 
     image, truth = demo_field()
     viewer = napari.Viewer()
@@ -76,19 +66,19 @@ def dock() -> Image.Image:
     viewer.add_labels(cg.segment(image, "otsu", split="watershed"), name="otsu", opacity=0.25)
     metrics = MetricsDock(viewer)
     viewer.window.add_dock_widget(metrics, name="Metrics")
-    settle()
+    settle(metrics)
     cells = metrics.evaluation.cells
     central = cells[(cells.row - 320).abs().lt(170) & (cells.column - 320).abs().lt(170)]
     metrics.selection.go_to(central[central.status != "missed"].match_error.idxmax())
-    settle()
-    picture = Image.fromarray(viewer.window.screenshot(flash=False)[22:-24, 330:, :3])
+    settle(metrics)
+    picture = photograph(viewer)
     viewer.close()
-    return picture.quantize(256, Image.Quantize.FASTOCTREE)
+    return picture
 
 
 def main() -> None:
     save_figure(statuses(), IMAGES / "scatter-statuses.png", dpi=110)
-    dock().save(IMAGES / "metrics-dock.png", optimize=True)
+    save(dock(), "metrics-dock.png")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ from qtpy.QtWidgets import QScrollArea
 import cellgauge as cg
 from cellgauge.core.reference import Origin
 from cellgauge.widgets.common.layers import RECIPE_KEY, reference_of, update_reference
+from cellgauge.widgets.common.pairing import clear_pair
 from cellgauge.widgets.metrics.dock import MetricsDock
-from cellgauge.widgets.metrics.pairing import clear_pair
-from cellgauge.widgets.metrics.tabs import EDGES, FIGURES
+from cellgauge.widgets.metrics.tabs import EDGES, SCORES
 
-SCORES = ["label", "tet", "tee", "status"]
+COLUMNS = ["label", "tet", "tee", "status"]
 
 
 def field():
@@ -40,7 +40,7 @@ def shows(qtbot):
 
         def check():
             assert dock.evaluation is not None
-            assert dock.evaluation.cells[SCORES].equals(fresh.cells[SCORES])
+            assert dock.evaluation.cells[COLUMNS].equals(fresh.cells[COLUMNS])
             assert dock.evaluation.summary.match_error == fresh.summary.match_error
             assert plotted(dock) == sorted(fresh.cells[["tet", "tee"]].values.tolist())
 
@@ -183,7 +183,7 @@ def test_measures_of_the_image_and_exports(scored, viewer, qtbot, tmp_path):
     dock.tabs.setCurrentIndex(EDGES)
     dock.tabs.een_cutoff.value = 0.05
     qtbot.waitUntil(lambda: dock.tabs.flagged.value.startswith("4 of 4 cells are flagged"))
-    dock.tabs.setCurrentIndex(FIGURES)
+    dock.tabs.setCurrentIndex(SCORES)
     qtbot.waitUntil(lambda: "Hausdorff" in dock.tabs.figures.text(), timeout=60_000)
 
     for save, name in ((dock.save_table, "cells.csv"), (dock.save_figure, "plot.svg")):
@@ -207,10 +207,10 @@ def test_from_an_empty_viewer_to_a_binary_reference_file(viewer, open_dock, show
     qtbot.waitUntil(lambda: "of 3 objects are flagged" in dock.tabs.flagged.value, timeout=60_000)
 
     (tmp_path / "broken.tif").write_text("no picture")
-    dock.open_reference(tmp_path / "broken.tif")
+    dock.open(tmp_path / "broken.tif")
     qtbot.waitUntil(lambda: "broken.tif" in dock.file_runner.message.value)
     tifffile.imwrite(tmp_path / "a_mask.tif", np.uint8(255) * (reference > 0))
-    dock.open_reference(tmp_path / "a_mask.tif")
+    dock.open(tmp_path / "a_mask.tif")
     shows(dock, mask, reference > 0)
     assert tuple(dock.reference.value.scale) == (2, 2)
     assert "binary mask" in dock.notes.value

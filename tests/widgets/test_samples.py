@@ -53,7 +53,7 @@ def test_a_changed_or_missing_download_is_refused(served):
 
 def test_the_demo_opens_scored(viewer, qtbot):
     open_demo(viewer)
-    metrics = viewer.window.dock_widgets["Metrics (napari-cellgauge)"]
+    metrics = viewer.window.dock_widgets["Metrics (cellgauge)"]
     qtbot.waitUntil(lambda: metrics.evaluation is not None, timeout=180_000)
     assert len(metrics.evaluation.cells) == viewer.layers["reference"].data.max()
     viewer.window.remove_dock_widget("all")

@@ -9,7 +9,7 @@ import tifffile
 import cellgauge as cg
 from cellgauge.core.progress import checkpoint
 from cellgauge.segmentation import METHODS
-from cellgauge.widgets.segment import scope
+from cellgauge.widgets.common import scope
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, discs, photograph, same_partition
 
@@ -173,8 +173,20 @@ def test_split_works_on_any_labels_layer(viewer, dock, press):
     pair = discs((64, 64), [(32, 22), (32, 42)], 12)
     viewer.add_image(photograph(pair))
     clump = viewer.add_labels((pair > 0).astype(np.uint8), name="theirs")
-    result = press(dock.split_button)
+    result = press(dock.splitting.button)
     assert (result.name, result.data.max(), clump.data.max()) == ("theirs split", 2, 1)
+
+
+def test_split_takes_the_channel_in_view_of_a_hyperstack(viewer, dock, press):
+    pair = discs((64, 64), [(32, 22), (32, 42)], 12)
+    planes = np.tile(photograph(pair), (5, 2, 1, 1))
+    viewer.add_image(planes, axis_labels=("time", "channel", "y", "x"))
+    clumps = np.zeros(planes.shape, np.uint8)
+    clumps[:, 0] = pair > 0
+    viewer.add_labels(clumps)
+    dock.channel.value = 0
+    result = press(dock.splitting.button)
+    assert result.data.max(axis=(2, 3)).tolist() == [[2, 0]] * 5
 
 
 def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
@@ -183,17 +195,19 @@ def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
     viewer.add_image(IMAGE)
     dock.recipe = cg.Recipe.create("kmeans", k=3, edge=0.012345)
     layer = press()
-    dock.save_recipe(tmp_path / "r.json")
+    dock.recipes.save(tmp_path / "r.json")
     saved = cg.Recipe.load(tmp_path / "r.json")
     assert saved.common.diameter == pytest.approx(24, rel=0.15)
     assert saved.common.edge == 0.012345
     dock.recipe = cg.Recipe.create()
-    dock.load_recipe(tmp_path / "r.json")
+    dock.recipes.load(tmp_path / "r.json")
     assert dock.recipe == saved
 
     (tmp_path / "in").mkdir()
     tifffile.imwrite(tmp_path / "in" / "a.tif", IMAGE)
-    dock.run_on_folder(tmp_path / "in", tmp_path / "out")
+    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
+    dock.segment()  # This must not replace the folder's run.
+    finish(dock.recipes)
     finish(dock)
     assert np.array_equal(cg.read_labels(tmp_path / "out" / "a.tif"), layer.data)
 

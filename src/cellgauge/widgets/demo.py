@@ -2,20 +2,17 @@
 
 import napari
 
-PLUGIN = "napari-cellgauge"
+from cellgauge.widgets.common.tabs import PURPOSES, show_dock
 
 
 def open_demo(viewer: napari.Viewer) -> None:
     """Fill a viewer with the demo."""
-    _, reference = viewer.open_sample(PLUGIN, "simulated")
+    _, reference = viewer.open_sample("napari-cellgauge", "simulated")
     reference.visible = False
-    docks = {
-        name: viewer.window.add_plugin_dock_widget(PLUGIN, name, tabify=name != "Segment")
-        for name in ("Segment", "Metrics", "Reference", "Compare")
-    }
+    docks = {name: show_dock(viewer, name) for name in PURPOSES}
     # Metrics takes up the mask by itself, so the window is alive while the kernels compile.
-    docks["Segment"][1].segment()
-    docks["Metrics"][0].raise_()
+    docks["Segment"].segment()
+    show_dock(viewer, "Metrics")
 
 
 def run_demo() -> None:

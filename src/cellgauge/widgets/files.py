@@ -14,7 +14,9 @@ from cellgauge.core.reference import Reference
 from cellgauge.io.labels import read_labels, write_labels
 from cellgauge.io.rois import holds_rois
 from cellgauge.widgets.common.layers import (
+    OPACITY,
     REFERENCE_KEY,
+    LayerData,
     image_layers,
     image_of,
     labels_layers,
@@ -23,7 +25,6 @@ from cellgauge.widgets.common.layers import (
     reference_of,
 )
 
-LayerData = tuple[Any, dict[str, Any], str]
 Paths = str | list[str]
 
 _GEOMETRY = ("metadata", "multiscale", "scale", "units", "axis_labels")
@@ -59,7 +60,8 @@ def _read_layers(path: Paths) -> list[LayerData]:
     layers = []
     for file in _listed(path):
         labels, target = _read_onto_a_layer(file)
-        options = {"name": file.stem, "metadata": {REFERENCE_KEY: reference_facts(labels)}}
+        facts = {REFERENCE_KEY: reference_facts(labels)}
+        options = {"name": file.stem, "metadata": facts, "opacity": OPACITY}
         if target is not None:
             options |= placement(target, labels.ndim)
         if labels.notes:

@@ -7,8 +7,7 @@ import numpy as np
 import cellgauge as cg
 from cellgauge.core.image import single_channel
 from cellgauge.simulation.demo import demo_field
-
-LayerData = tuple[Any, dict[str, Any], str]
+from cellgauge.widgets.common.layers import OPACITY, LayerData
 
 
 def simulated_field() -> list[LayerData]:
@@ -43,5 +42,5 @@ def _coelho_layers(cell_line: str) -> list[LayerData]:
 def _as_layers(name: str, image: Any, reference: Any, **options: Any) -> list[LayerData]:
     return [
         (image, {"name": name, **options}, "image"),
-        (reference, {"name": "reference", "opacity": 0.4, **options}, "labels"),
+        (reference, {"name": "reference", "opacity": OPACITY, **options}, "labels"),
     ]

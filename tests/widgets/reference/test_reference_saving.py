@@ -56,20 +56,20 @@ def test_a_killed_process_leaves_its_edits(viewer, ready, qtbot, finish, tmp_pat
 
     viewer.add_image(photograph(NINE, seed=1))
     dock = ready()
-    assert not dock.offer.message.value
+    assert not dock.files.offer.message.value
     viewer.add_image(IMAGE, name="another name")
-    assert "unsaved edits" in dock.offer.message.value
-    dock.offer.restore()
+    assert "unsaved edits" in dock.files.offer.message.value
+    dock.files.offer.restore()
     finish(dock)
     assert dock.image.value.name == "another name"
     restored = reference_of(dock.reference.value)
     assert ((restored.data == 1) != (NINE == 1)).sum() < 40
     assert restored.origins == {1: Origin("outlined")}
     assert restored.complete == ((slice(0, 50), slice(0, 60)),)
-    assert not dock.offer.message.value
+    assert not dock.files.offer.message.value
 
     answer(dock, tmp_path / "saved.tif")
-    dock.save()
+    dock.files.save()
     qtbot.waitUntil(lambda: not recovery_files(user_data))
 
 
@@ -78,15 +78,15 @@ def test_a_removed_layer_is_offered_back_until_discarded(viewer, ready, hand, us
     dock = ready()
     dock.start_empty()
     viewer.layers.remove("reference")
-    assert not dock.offer.message.value
+    assert not dock.files.offer.message.value
     dock.start_empty()
     hand.click((25, 30))
     viewer.layers.remove("reference")
-    assert "unsaved edits" in dock.offer.message.value
+    assert "unsaved edits" in dock.files.offer.message.value
     for is_sure in (False, True):
         assert recovery_files(user_data)
-        dock.offer.confirm = lambda question, is_sure=is_sure: is_sure
-        dock.offer.discard()
+        dock.files.offer.confirm = lambda question, is_sure=is_sure: is_sure
+        dock.files.offer.discard()
     assert not recovery_files(user_data)
 
 
@@ -115,22 +115,22 @@ def test_save_asks_unless_the_file_is_its_own(viewer, ready, finish, tmp_path):
     cg.write_labels(path := tmp_path / "drawn.tif", NINE)
     viewer.open(image_file, plugin="napari")
     dock = ready()
-    dock.open(path)
+    dock.files.open(path)
     finish(dock)
     asked, layer = answer(dock, None), dock.reference.value
     layer.data[:40] = 0
-    dock.save()
+    dock.files.save()
     assert not asked
     assert np.array_equal(cg.read_labels(path), layer.data)
 
     cg.write_labels(path, NINE)
     os.utime(path, (1, 1))
-    dock.save()
+    dock.files.save()
     assert asked
     assert np.array_equal(cg.read_labels(path), NINE)
 
     answer(dock, image_file)
-    dock.save(ask=True)
+    dock.files.save(ask=True)
     assert "the image itself" in dock.runner.message.value
     assert np.array_equal(tifffile.imread(image_file), IMAGE)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,14 @@ from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePolicy
 
 from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.layers import image_layers, labels_layers
+from cellgauge.widgets.common.look import button, row
 from cellgauge.widgets.common.runner import Runner
+from cellgauge.widgets.common.stray_offer import StrayOffer
+from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
 _MIN_WIDTH = 320
+_LABEL_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.json)"
 
 
 class Dock(Container):
@@ -28,12 +34,15 @@ class Dock(Container):
         super().__init__(labels=False)
         # napari's proxy would wrap every layer anew, so that no two were the same object.
         self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.runner = Runner()
+        self._runners: list[Runner] = []
+        self.runner = self.new_runner()
+        self.tab = Tab(self.native, type(self).__name__.removesuffix("Dock"))
+        self.strays = StrayOffer(self.viewer)
         self.closed = False
         self._followed: list[tuple[Any, Callable[..., object]]] = []
-        self._choices: list[ComboBox] = []
+        self._layer_choices: list[ComboBox] = []
         self._close_filter = _CloseFilter(self)
-        self.native.destroyed.connect(self.runner.stop_work)
+        self.tab.raised.connect(self.strays.refresh)
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
             self.follow(emitter, self._refresh_choices)
@@ -50,9 +59,25 @@ class Dock(Container):
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.body.native)
         self.append(self.runner)
-        self.native.layout().insertWidget(0, scroll, 1)
+        self.insert(0, self.strays)
+        self.strays.refresh()
+        self.native.layout().insertWidget(1, scroll, 1)
         self.margins = (6, 4, 6, 4)
         self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+
+    def new_runner(self) -> Runner:
+        """Make a runner that stops with the dock, for work that other requests must not replace."""
+        self._runners.append(runner := Runner())
+        self.native.destroyed.connect(runner.stop_work)
+        return runner
+
+    def links(self, *names: str) -> Container:
+        """Make a row of buttons that lead to other docks."""
+        links = row(
+            *(button(f"{n} →", PURPOSES[n], partial(show_dock, self.viewer, n)) for n in names)
+        )
+        links.enabled = has_window(self.viewer)
+        return links
 
     def layer_choice(
         self,
@@ -72,7 +97,7 @@ class Dock(Container):
         choice.native.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self._choices.append(choice)
+        self._layer_choices.append(choice)
         return choice
 
     def follow(self, emitter: Any, callback: Callable[..., object]) -> None:
@@ -86,7 +111,8 @@ class Dock(Container):
     def shut_down(self) -> None:
         """Stop all work and let go of the viewer. It runs once, when the dock is closed."""
         self.closed = True
-        self.runner.abandon()
+        for runner in self._runners:
+            runner.abandon()
         for emitter, callback in self._followed:
             emitter.disconnect(callback)
         self._followed.clear()
@@ -101,12 +127,16 @@ class Dock(Container):
 
     def ask_open(self, title: str, filters: str) -> Path | None:
         """Ask for a file to read."""
-        path, _ = QFileDialog.getOpenFileName(self.native, title, "", filters)
+        path, _ = QFileDialog.getOpenFileName(self.native, title, str(self._folder()), filters)
         return Path(path) if path else None
+
+    def ask_labels(self, title: str) -> Path | None:
+        """Ask for a file of labels or outlines to read."""
+        return self.ask_open(title, _LABEL_FILES)
 
     def ask_save(self, title: str, name: str, filters: str) -> Path | None:
         """Ask for a file to write; the dialog adds a missing suffix and asks before replacing."""
-        dialog = QFileDialog(self.native, title, name, filters)
+        dialog = QFileDialog(self.native, title, str(self._folder() / name), filters)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(name).suffix)
         dialog.filterSelected.connect(
@@ -116,11 +146,18 @@ class Dock(Container):
 
     def ask_folder(self, title: str) -> Path | None:
         """Ask for a folder."""
-        path = QFileDialog.getExistingDirectory(self.native, title)
+        path = QFileDialog.getExistingDirectory(self.native, title, str(self._folder()))
         return Path(path) if path else None
 
+    def _folder(self) -> Path:
+        """Return where dialogs start: beside the open files."""
+        layers = (*image_layers(self.viewer), *labels_layers(self.viewer))
+        files = (Path(layer.source.path) for layer in layers if layer.source.path)
+        return next((file.parent for file in files if file.exists()), Path()).absolute()
+
     def _refresh_choices(self, event: object = None) -> None:
-        for choice in self._choices:
+        self.strays.refresh()
+        for choice in self._layer_choices:
             choice.reset_choices()
         self.layers_changed()
 

@@ -12,12 +12,17 @@ from cellgauge.core.arrays import ArrayValue, IntArray
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Image
 from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.sources import file_facts
+from cellgauge.widgets.common.strays import is_stray
 
 #: ``layer.metadata`` keys: a Reference's facts but for its pixels, and the recipe behind a mask.
 REFERENCE_KEY = "cellgauge reference"
 RECIPE_KEY = "cellgauge recipe"
 #: Marks a layer that a dock shows for its own ends; such layers are never offered as choices.
 OVERLAY_KEY = "cellgauge overlay"
+#: The image must show through its labels, or nobody can judge them.
+OPACITY = 0.4
+
+LayerData = tuple[Any, dict[str, Any], str]
 
 _AXIS_LETTERS = {
     **dict.fromkeys(("t", "time", "frame", "frames"), "T"),
@@ -27,8 +32,8 @@ _AXIS_LETTERS = {
 
 
 def image_layers(viewer: ViewerModel) -> list[Layer]:
-    """List the user's Image layers, topmost first."""
-    return _users_layers(viewer, napari_layers.Image)
+    """List the user's Image layers, topmost first, but those that look like labels last."""
+    return sorted(_users_layers(viewer, napari_layers.Image), key=is_stray)
 
 
 def labels_layers(viewer: ViewerModel) -> list[Labels]:
@@ -40,6 +45,11 @@ def full_data(layer: Layer) -> Any:
     """Return a layer's data at full resolution, still lazy if it was."""
     data = layer.data[0] if layer.multiscale else layer.data
     return data.data if isinstance(data, ArrayValue) else data
+
+
+def plain_shape(layer: Layer) -> tuple[int, ...]:
+    """Return a layer's shape at full resolution, without the colours of an RGB layer."""
+    return tuple(full_data(layer).shape[: layer.ndim])
 
 
 def plane_index(viewer: ViewerModel, layer: Layer) -> tuple[int, ...]:
@@ -60,7 +70,7 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 
     With ``guess_channels``, an image's last short axis that has no name holds its channels.
     """
-    stated = _stated_geometry(layer).axes or _stated_facts(layer).get("axes")
+    stated = _stated_geometry(layer).axes or stated_facts(layer).get("axes")
     count = layer.ndim - 2
     if stated and stated[count : count + 2] == "YX":
         return str(stated[:count])
@@ -90,12 +100,21 @@ def image_of(layer: Layer) -> Image:
 
 def reference_of(layer: Labels) -> Reference:
     """Return a Labels layer's live array, not a copy, with the facts that the layer carries."""
-    facts = dict(_stated_facts(layer))
+    facts = dict(stated_facts(layer))
     geometry = image_of(layer)
     facts["axes"] = geometry.axes
     if geometry.spacing:
         facts.update(spacing=geometry.spacing, unit=geometry.unit)
     return Reference(geometry.data, **facts)
+
+
+def stated_facts(layer: Layer) -> dict[str, Any]:
+    """Return the facts of a reference that a layer, its data or its file states."""
+    if REFERENCE_KEY in layer.metadata:
+        return dict(layer.metadata[REFERENCE_KEY])
+    if isinstance(layer.data, Reference):
+        return reference_facts(layer.data)
+    return file_facts(layer, full_data(layer).shape)[1]
 
 
 def reference_facts(reference: Reference) -> dict[str, Any]:
@@ -110,13 +129,33 @@ def update_reference(layer: Labels, **facts: Any) -> None:
 
 
 def add_labels_on(
-    viewer: ViewerModel, target: Layer, labels: IntArray | Reference, name: str, **options: Any
+    viewer: ViewerModel,
+    target: Layer | None,
+    labels: IntArray | Reference,
+    name: str,
+    **options: Any,
 ) -> Labels:
-    """Add a Labels layer that sits exactly on the last axes of another layer."""
+    """Add a Labels layer that sits exactly on the last axes of another layer, if there is one."""
     if isinstance(labels, Reference):
         metadata = {REFERENCE_KEY: reference_facts(labels), **options.pop("metadata", {})}
         labels, options = labels.data, {**options, "metadata": metadata}
-    return viewer.add_labels(labels, name=name, **placement(target, labels.ndim), **options)
+    where = {} if target is None else placement(target, labels.ndim)
+    return viewer.add_labels(labels, name=name, **{"opacity": OPACITY, **where, **options})
+
+
+def remove_layer(viewer: ViewerModel, layer: Layer) -> None:
+    """Take a layer out of the viewer."""
+    make_canvas_current(viewer)
+    viewer.layers.remove(layer)
+
+
+def make_canvas_current(viewer: ViewerModel) -> None:
+    """Guard against a crash in napari, which frees GPU objects in whatever context is current.
+
+    After another widget has painted, that is Qt's own, and the next draw can end the process.
+    """
+    if window := getattr(viewer, "window", None):
+        window._qt_viewer.canvas.native.makeCurrent()
 
 
 def placement(layer: Layer, ndim: int) -> dict[str, Any]:
@@ -142,14 +181,6 @@ def _stated_geometry(layer: Layer) -> Image:
     if isinstance(layer.data, Image):
         return layer.data
     return file_facts(layer, full_data(layer).shape)[0]
-
-
-def _stated_facts(layer: Layer) -> dict[str, Any]:
-    if REFERENCE_KEY in layer.metadata:
-        return dict(layer.metadata[REFERENCE_KEY])
-    if isinstance(layer.data, Reference):
-        return reference_facts(layer.data)
-    return file_facts(layer, full_data(layer).shape)[1]
 
 
 def _users_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Layer]:

@@ -3,14 +3,21 @@
 from collections.abc import Callable
 
 from magicgui.widgets import Container, Label, PushButton, Widget
+from napari.utils.theme import get_theme
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QSizePolicy
 from superqt import QCollapsible
+
+from cellgauge.plots.colours import Theme
 
 ACCENT = "#0072b2"
 #: Readable on both of napari's themes.
 ERROR = "#e0652b"
 _LABEL_WIDTH, _LABEL_GAP = 88, 18
+
+NO_IMAGE = "Open an image: drop it on napari, or try File > Open Sample > cellgauge."
+GETTING_READY = "Getting ready. This takes some seconds, once after installing."
 
 
 class Message(Label):
@@ -61,6 +68,9 @@ def row(*widgets: Widget) -> Container:
 def form(*widgets: Widget) -> Container:
     """Lay widgets one under another, each beside its label."""
     container = _tight(Container(widgets=widgets))
+    for widget in widgets:
+        if isinstance(widget, Container):
+            widget.margins = (0, 0, 0, 0)  # magicgui indents a nested row.
     align_labels(container)
     return container
 
@@ -75,7 +85,9 @@ def align_labels(container: Container) -> None:
 
 def folded(title: str, *widgets: Widget) -> Container:
     """Fold widgets away under a title."""
-    section = QCollapsible(title)
+    # The section's own arrows ignore napari's theme, so they are part of the text.
+    section = QCollapsible(f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon())
+    section.toggled.connect(lambda is_open: section.setText(f"{'▾' if is_open else '▸'} {title}"))
     section.layout().setContentsMargins(0, 0, 0, 0)
     section.content().layout().setContentsMargins(0, 0, 0, 0)
     section.setDuration(0)
@@ -84,6 +96,20 @@ def folded(title: str, *widgets: Widget) -> Container:
     holder = _tight(Container(labels=False))
     holder.native.layout().addWidget(section)
     return holder
+
+
+def with_button(field: Widget, action: PushButton) -> Container:
+    """Put a small button beside a field, under the field's label."""
+    action.max_width = 60
+    pair = row(field, action)
+    pair.label = field.label
+    return pair
+
+
+def plot_theme(name: str) -> Theme:
+    """Return the plot colours that go with one of napari's themes."""
+    theme = get_theme(name)
+    return Theme(theme.background.as_hex("long"), theme.text.as_hex("long"))
 
 
 def _tight(container: Container) -> Container:

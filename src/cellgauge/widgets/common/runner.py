@@ -100,6 +100,13 @@ class Runner(Container):
         self._timer.stop()
         self._controls.hide()
 
+    def wait(self) -> None:
+        """Block until the job, and any that follows from it, has been delivered."""
+        while self._job:
+            if self._thread:
+                self._thread.join()
+            self._tick()
+
     def stop_work(self) -> None:
         """Tell the thread to stop without touching widgets, which may be gone."""
         if self._job:

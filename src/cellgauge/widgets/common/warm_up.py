@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 import cellgauge as cg
+from cellgauge.widgets.common.look import GETTING_READY
 from cellgauge.widgets.common.runner import Runner
 
 
 def warm_up(runner: Runner, on_end: Callable[[], object] | None = None) -> None:
     """Run the usual job on a tiny image, with a line that says so. Any request replaces it."""
     if not _run_tiny_job.cache_info().currsize:
-        message = "Getting ready. This takes some seconds, once after installing."
-        runner.submit(_run_tiny_job, lambda _: None, message, on_end)
+        runner.submit(_run_tiny_job, lambda _: None, GETTING_READY, on_end)
 
 
 @cache

@@ -5,7 +5,6 @@ from typing import Any
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
-from napari.utils.theme import get_theme
 from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtWidgets import QSizePolicy
 
@@ -17,12 +16,6 @@ from cellgauge.plots.stamps import stamp_markers
 
 #: Room for ticks and labels, in pixels at 100 dpi: left, bottom, and the other two sides.
 _LEFT, _BOTTOM, _RIM = 42, 33, 3
-
-
-def plot_theme(name: str) -> Theme:
-    """Return the plot colours that go with one of napari's themes."""
-    theme = get_theme(name)
-    return Theme(theme.background.as_hex("long"), theme.text.as_hex("long"))
 
 
 class ScatterCanvas(FigureCanvasQTAgg):

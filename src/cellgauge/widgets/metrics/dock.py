@@ -20,10 +20,8 @@ from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import scatter_figure
 from cellgauge.plots.series import TET_TEE
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.layers import add_labels_on, full_data
-from cellgauge.widgets.common.look import Message, button, row
-from cellgauge.widgets.common.runner import Runner
-from cellgauge.widgets.metrics.canvas import plot_theme
+from cellgauge.widgets.common.layers import add_labels_on, plain_shape
+from cellgauge.widgets.common.look import Message, button, plot_theme, row
 from cellgauge.widgets.metrics.choices import Choices
 from cellgauge.widgets.metrics.live import LiveEvaluation, Request
 from cellgauge.widgets.metrics.measuring import Measuring
@@ -32,7 +30,6 @@ from cellgauge.widgets.metrics.panel import ResultPanel
 from cellgauge.widgets.metrics.selection import Selection
 from cellgauge.widgets.metrics.tabs import Tabs
 
-_REFERENCE_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.json)"
 _FIGURE_FILES = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
 _TRY_PARTIAL = "Most of the mask lies outside the drawn cells. If you drew only some, tick the box."
 #: Slower views wait for a pause this long, so that they never hold up the brush.
@@ -52,14 +49,14 @@ class MetricsDock(Dock):
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.choices = Choices(self, self._request, self._ask_reference)
+        self.choices = Choices(self, self._request, self._ask_labels)
         self.mask, self.reference = self.choices.mask, self.choices.reference
         self.headline, self.notes = Message(bold=True), Message()
         self.panel, self.tabs = ResultPanel(plot_theme(self.viewer.theme)), Tabs(self)
         self.errors = CheckBox(
             text="Error pixels", tooltip="Show missed pixels in blue, added ones in orange."
         )
-        self.file_runner = Runner()
+        self.file_runner = self.new_runner()
         self.overlays = Overlays(self.viewer)
         self._live = LiveEvaluation(self.viewer, self.runner, self._show)
         self._measuring = Measuring(self, self._live, self.tabs)
@@ -71,20 +68,21 @@ class MetricsDock(Dock):
 
     @property
     def evaluation(self) -> Evaluation | None:
-        """The result that is plotted now, or ``None``."""
+        """The result that is plotted now, or ``None``.
+
+        For layers of up to 4 Mpx it waits for scoring that is under way, so a script need not.
+        """
+        self._live.wait()
         return self._live.evaluation
 
-    def open_reference(self, path: Path) -> None:
-        """Read a file into a new layer on the mask or the image, and score against it."""
-        under = self.tabs.image.value if self.mask.value is None else self.mask.value
-        shape = None if under is None else full_data(under).shape[: under.ndim]
+    def open(self, path: Path, role: str = "reference") -> None:
+        """Read a file into a new layer on the others, as the ``"mask"`` or the ``"reference"``."""
+        other = self.mask.value if role == "reference" else self.reference.value
+        under = other or self.tabs.image.value
+        shape = under and plain_shape(under)
 
-        def show(reference: Reference) -> None:
-            if self.closed:
-                return
-            # A Labels layer of its own serves as the place of a reference that lies on nothing.
-            target = Labels(reference.data) if under is None else under
-            self.choices.use_reference(add_labels_on(self.viewer, target, reference, path.stem))
+        def show(labels: Reference) -> None:
+            self.choices.use(role, add_labels_on(self.viewer, under, labels, path.stem))
 
         self.file_runner.submit(lambda: read_labels(path, shape), show, f"Reading {path.name}…")
 
@@ -124,7 +122,8 @@ class MetricsDock(Dock):
             button("Save table…", "A row per cell, as CSV.", self._ask_table),
             button("Save figure…", "The plot as PNG, SVG or PDF.", self._ask_figure),
         )
-        top = (self.choices.form, self.choices.partial, self.headline, self.notes)
+        self._links = self.links("Segment", "Reference")
+        top = (self.choices.form, self.choices.partial, self.headline, self.notes, self._links)
         self.lay_out(*top, self._actions, stretch=False)
         self.append(self.file_runner)
         self.native.layout().setSpacing(0)
@@ -159,7 +158,7 @@ class MetricsDock(Dock):
             }
             request = Request(mask, reference, self.choices.scope.value, tabs.second.value, options)
         self._live.request(request)
-        if self.evaluation is None:
+        if self._live.evaluation is None:
             self._show()
 
     def _on_theme(self, event: object) -> None:
@@ -172,8 +171,8 @@ class MetricsDock(Dock):
     def _show(self) -> None:
         if self.closed:
             return
-        evaluation, scene = self.evaluation, self._live.scene
-        self.choices.show_completeness()
+        evaluation, scene = self._live.evaluation, self._live.scene
+        self.choices.partial.show_layer(self.reference.value)
         self._show_parts(is_scored=evaluation is not None)
         self._pause.start()
         if evaluation is None or scene is None:
@@ -196,6 +195,7 @@ class MetricsDock(Dock):
     def _show_parts(self, is_scored: bool) -> None:
         self.panel.setVisible(is_scored)
         self._actions.native.setVisible(is_scored)
+        self._links.native.setVisible(self.mask.value is None or self.reference.value is None)
         can_flag = self.mask.value is not None and self.tabs.image.value is not None
         self.tabs.setVisible(is_scored or (can_flag and self.reference.value is None))
         self.tabs.offer_scores(is_scored)
@@ -211,18 +211,15 @@ class MetricsDock(Dock):
 
     def _show_slower_views(self) -> None:
         self.selection.refresh_outline()
-        if self.evaluation is not None and self._live.scene and self.errors.value:
-            self.overlays.show_errors(self._live.scene, self.evaluation)
+        if self._live.evaluation is not None and self._live.scene and self.errors.value:
+            self.overlays.show_errors(self._live.scene, self._live.evaluation)
         else:
             self.overlays.remove(Labels)
         self._measuring.update()
 
     def _save(self, path: Path, write: Callable[[Evaluation], object], with_image: bool) -> None:
-        evaluation, measure, say = (
-            self.evaluation,
-            self._measuring.work(),
-            self.file_runner.message.say,
-        )
+        evaluation, measure = self.evaluation, self._measuring.work()
+        say = self.file_runner.message.say
 
         def work(result: Evaluation) -> None:
             with suppress(InputError):  # An image that does not fit costs only its own columns.
@@ -234,9 +231,9 @@ class MetricsDock(Dock):
                 partial(work, evaluation), lambda _: say(f"Saved {path.name}."), "Saving…"
             )
 
-    def _ask_reference(self) -> None:
-        if path := self.ask_open("Open a reference", _REFERENCE_FILES):
-            self.open_reference(path)
+    def _ask_labels(self, role: str) -> None:
+        if path := self.ask_labels(f"Open a {role}"):
+            self.open(path, role)
 
     def _ask_table(self) -> None:
         if path := self.ask_save("Save the table", "cells.csv", "CSV (*.csv)"):

@@ -21,6 +21,7 @@ _MAIN_FIGURES = {
     "missed": "Cells that the mask all but lacks. They pile up in the top left corner.",
     "added": "Mask objects that lie on no cell. They have no point in the scatter.",
 }
+_COUNTS = ("missed", "added")
 _GLYPHS = {"o": "●", "<": "◀", "v": "▼", "D": "◆", "P": "✚", "s": "■", "X": "✖", "*": "★"}
 
 
@@ -35,7 +36,8 @@ class MainFigures(QWidget):
         self.values = {name: QLabel() for name in _MAIN_FIGURES}
         for column, (name, value) in enumerate(self.values.items()):
             value.setStyleSheet("font-size: 11pt; font-weight: bold;")
-            value.setFixedSize(50, 18)  # A new number then costs no new layout.
+            # A new number then costs no new layout.
+            value.setFixedSize(44 if name in _COUNTS else 56, 18)
             caption = QLabel(name)
             caption.setStyleSheet("font-size: 8pt;")
             for line, label in enumerate((value, caption)):

@@ -15,7 +15,7 @@ from cellgauge.core.arrays import Box
 from cellgauge.core.errors import InputError
 from cellgauge.metrics.evaluation import Evaluation, evaluate
 from cellgauge.plots.stamps import compile_stamps
-from cellgauge.widgets.common.layers import REFERENCE_KEY, full_data
+from cellgauge.widgets.common.layers import REFERENCE_KEY, full_data, plain_shape
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.metrics.changes import Changes
 from cellgauge.widgets.metrics.scene import Scene, Scope
@@ -24,6 +24,7 @@ from cellgauge.widgets.metrics.scene import Scene, Scope
 _AT_ONCE = 2**24
 #: Silent changes are looked for in this many pixels at a time, and at most this often.
 _PER_POLL, _POLL_SECONDS = 2**23, 0.5
+_WAIT_PIXELS = 2**22
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ class LiveEvaluation:
             self.catch_up()
         else:
             self._clear("")
+
+    def wait(self) -> None:
+        """Finish the scoring that is under way, unless the layers are large enough to be felt."""
+        request = self._request
+        if self._is_scoring and request and math.prod(plain_shape(request.mask)) <= _WAIT_PIXELS:
+            self._runner.wait()
 
     def extend(self, work: Callable[[Evaluation], Evaluation], message: str) -> None:
         """Add costly measures to the evaluation in the background, unless an edit comes first."""

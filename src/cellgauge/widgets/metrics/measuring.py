@@ -15,14 +15,14 @@ from cellgauge.widgets.common.layers import plane_in_view, plane_index
 from cellgauge.widgets.metrics.figures import all_figures
 from cellgauge.widgets.metrics.live import LiveEvaluation
 from cellgauge.widgets.metrics.overlays import Overlays
-from cellgauge.widgets.metrics.tabs import EDGES, FIGURES, Tabs
+from cellgauge.widgets.metrics.tabs import EDGES, SCORES, Tabs
 
 #: No more than ``benchmarks/een.py`` shows.
 _EEN_WORTH = "A high EEN hints at a poor outline; a low one is no proof of a good one."
 
 
 class Measuring:
-    """Fills the Edges and Figures tabs, and adds the columns that the chosen plot needs."""
+    """Fills the Edges and Scores tabs, and adds the columns that the chosen plot needs."""
 
     def __init__(self, dock: Dock, live: LiveEvaluation, tabs: Tabs) -> None:
         self._viewer, self._runner, self._live, self._tabs = dock.viewer, dock.runner, live, tabs
@@ -32,7 +32,7 @@ class Measuring:
     def is_due(self) -> bool:
         """Whether something on show needs measures that have not been asked for."""
         tabs = self._tabs
-        on_show = tabs.plot_needs_image or tabs.currentIndex() in (EDGES, FIGURES)
+        on_show = tabs.plot_needs_image or tabs.currentIndex() in (EDGES, SCORES)
         return on_show and self._live.evaluation is not None and self._taken != self._subject()
 
     def update(self) -> None:
@@ -42,8 +42,8 @@ class Measuring:
             return
         if self.is_due:
             self._taken = self._subject()
-            self._live.extend(self.work(tabs.currentIndex() == FIGURES), "Measuring…")
-        elif tabs.currentIndex() == FIGURES:
+            self._live.extend(self.work(tabs.currentIndex() == SCORES), "Measuring…")
+        elif tabs.currentIndex() == SCORES:
             tabs.figures.setText(all_figures(evaluation))
         elif "een_flag" in evaluation.columns:
             tabs.flagged.say(_sentence(evaluation.columns["een_flag"], "cells"))
@@ -89,7 +89,7 @@ class Measuring:
         if image is not None and scene is not None:
             source = image, id(image.data), scene.index_under(self._viewer, image)
         parts = evaluation and evaluation.parts
-        return parts, source, tabs.chosen_channel, tabs.currentIndex() == FIGURES
+        return parts, source, tabs.chosen_channel, tabs.currentIndex() == SCORES
 
 
 def _sentence(flags: BoolArray, things: str) -> str:

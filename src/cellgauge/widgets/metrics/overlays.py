@@ -22,7 +22,7 @@ from cellgauge.metrics.lookup import (
 from cellgauge.metrics.parts import Part
 from cellgauge.metrics.result import Evaluation
 from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR
-from cellgauge.widgets.common.layers import OVERLAY_KEY, full_data, placement
+from cellgauge.widgets.common.layers import OVERLAY_KEY, full_data, placement, remove_layer
 from cellgauge.widgets.metrics.scene import Scene
 
 #: Grey covers the labels' own colours, among which the errors would not show.
@@ -101,7 +101,7 @@ class Overlays:
             self._layers.pop(kind, None)
             if layer is not None:
                 with self._keeping_selection():
-                    self._viewer.layers.remove(layer)
+                    remove_layer(self._viewer, layer)
 
     def _draw(
         self, anchor: Layer, outlines: dict[str, FloatArray], width: float, name: str

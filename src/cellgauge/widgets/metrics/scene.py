@@ -14,7 +14,6 @@ from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.layers import (
     full_data,
     image_layers,
-    image_of,
     leading_axes,
     plane_index,
     reference_of,
@@ -110,7 +109,7 @@ class Scene:
         complete = whole.complete
         if not isinstance(complete, bool):
             complete = tuple(filter(None, (_cut_box(box, index) for box in complete)))
-        sized = whole if whole.spacing else image_of(self.mask)
+        sized = whole if whole.spacing else reference_of(self.mask)
         facts: dict[str, Any] = {"axes": self.axes, "spacing": sized.spacing, "unit": sized.unit}
         return replace(whole, data=self.array(self.reference), complete=complete, **facts)
 

@@ -11,7 +11,7 @@ from cellgauge.widgets.common.layers import image_layers, labels_layers
 from cellgauge.widgets.common.look import Message, form, row
 from cellgauge.widgets.metrics.worst import WorstList
 
-WORST, PLOT, EDGES, FIGURES = range(4)
+WORST, PLOT, EDGES, SCORES = range(4)
 
 _FROM_THE_IMAGE = {"snr", "qi", "thickness", "een", "een_flag"}
 _HEIGHT = 138
@@ -66,10 +66,9 @@ class Tabs(QTabWidget):
             _page(form(self.view, self.colour_by, self.second), self.include_border),
             _page(form(image_row, self.een_cutoff), self.find_flagged, self.flagged),
         ]
-        image_row.margins = (0, 0, 0, 0)
         self.addTab(self.worst, "Worst cells")
         pages = [page.native for page in self._pages] + [self.figures]
-        for title, page in zip(("Plot", "Edges", "Figures"), pages, strict=True):
+        for title, page in zip(("Plot", "Edges", "Scores"), pages, strict=True):
             self.addTab(_scrolling(page), title)
         self.setFixedHeight(_HEIGHT)
 
@@ -94,7 +93,7 @@ class Tabs(QTabWidget):
         self.channel.native.setVisible(self.image.value is not None and self.image.value.rgb)
         self.find_flagged.native.setVisible(not offered)
         if self.isTabVisible(WORST) != offered:
-            for index in (WORST, PLOT, FIGURES):
+            for index in (WORST, PLOT, SCORES):
                 self.setTabVisible(index, offered)
             self.setCurrentIndex(WORST if offered else EDGES)
             self.setFixedHeight(_HEIGHT if offered else _HEIGHT + 40)

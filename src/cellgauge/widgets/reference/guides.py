@@ -6,7 +6,7 @@ from napari.layers import Labels, Vectors
 
 from cellgauge.core.arrays import Array, Box, FloatArray
 from cellgauge.editing.edit import Edit, Region, corner
-from cellgauge.widgets.common.layers import OVERLAY_KEY, placement
+from cellgauge.widgets.common.layers import OVERLAY_KEY, placement, remove_layer
 
 #: (n, 2, 2): the start of each segment, then its step, as napari's Vectors layer takes them.
 Lines = FloatArray
@@ -104,7 +104,7 @@ class Guides:
         layer, self._layer, self._over = self._layer, None, None
         self.lines = dict.fromkeys(_COLOURS, NO_LINES)
         if layer in self._viewer.layers:
-            self._viewer.layers.remove(layer)
+            remove_layer(self._viewer, layer)
 
 
 def pixel_on_screen(viewer: ViewerModel, layer: Labels | Vectors) -> float:

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import numpy as np
-from magicgui.widgets import CheckBox
 
-from cellgauge.core.arrays import Box
+from cellgauge.core.arrays import Array, Box
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
 from cellgauge.editing.patches import PatchScore, holds, next_patch, score_patches
+from cellgauge.widgets.common.completeness import PartialSwitch
 from cellgauge.widgets.common.layers import full_data, update_reference
 from cellgauge.widgets.common.look import Message
 from cellgauge.widgets.common.runner import Runner
@@ -35,17 +36,16 @@ class Patches:
         Scores the patches; its message shows the result.
     """
 
-    def __init__(self, desk: Callable[[], Desk], guides: Guides) -> None:
+    def __init__(self, desk: Callable[[], Desk], guides: Guides, runner: Runner) -> None:
         self._desk, self._guides = desk, guides
         self.current: Box | None = None
         self.random = np.random.default_rng()
-        self.runner = Runner()
+        self.runner = runner
         self.hint = Message()
-        self.partial = CheckBox(
-            value=True,
-            text="Only some cells are drawn",
-            tooltip="Untick it once every cell of the image, or of the plane in view, is drawn.",
+        self.partial = PartialSwitch(
+            "Untick it once every cell of the image, or of the plane in view, is drawn."
         )
+        self.partial.value = True
 
     def go_to_next(self, side: int) -> None:
         """Show a random patch that is not complete yet."""
@@ -114,7 +114,9 @@ class Patches:
         count = f"{len(boxes)} complete patch{'es' * (len(boxes) != 1)}"
         labels, layer = desk.draft.reference.data, desk.mask_layer
         self.runner.abandon()
-        if not boxes or not (self.partial.value or desk.plane):
+        if not boxes and self.partial.value:
+            self.runner.submit(partial(_drawn_cells, desk.labels), self.runner.message.say)
+        elif not boxes or not (self.partial.value or desk.plane):
             self.runner.message.say("")
         elif layer is None or layer is desk.draft.layer or full_data(layer).shape != labels.shape:
             self.runner.message.say(f"{count}. Choose a mask to see its score in them.")
@@ -145,6 +147,12 @@ class Patches:
         complete = True if boxes == [everything] else tuple(boxes) or False
         update_reference(draft.layer, complete=complete)
         self.show()
+
+
+def _drawn_cells(labels: Array) -> str:
+    plane = np.asarray(labels)
+    count = len(np.unique(plane[plane > 0]))
+    return f"{count:,} {'cell is' if count == 1 else 'cells are'} drawn." if count else ""
 
 
 def _sentence(count: str, mask: str, score: PatchScore) -> str:

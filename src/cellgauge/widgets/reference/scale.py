@@ -15,10 +15,11 @@ from cellgauge.editing.outline import outline
 from cellgauge.editing.survey import Survey, survey
 from cellgauge.editing.trace import live_wire
 from cellgauge.imaging.diameter import FALLBACK_DIAMETER
+from cellgauge.widgets.common.channels import ChannelChoice
 from cellgauge.widgets.common.layers import plane_in_view
+from cellgauge.widgets.common.look import GETTING_READY
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.reference.desk import image_plane
-from cellgauge.widgets.segment.channels import ChannelChoice
 
 _NO_IMAGE = Survey(FALLBACK_DIAMETER, 0.2)
 
@@ -34,12 +35,12 @@ class Scale:
         Measures the image and compiles the kernels.
     """
 
-    def __init__(self, viewer: ViewerModel) -> None:
+    def __init__(self, viewer: ViewerModel, runner: Runner) -> None:
         self._viewer = viewer
         self._layer: Layer | None = None
         self._survey: Survey | None = None
         self._obvious: int | None = None
-        self.runner = Runner()
+        self.runner = runner
         self.channel = ChannelChoice(viewer)
         self.channel.tooltip = "The channel whose edges the tools follow."
         self.diameter = FloatSpinBox(
@@ -93,15 +94,14 @@ class Scale:
                 self.runner.message.complain("Choose the channel that shows the cells.")
                 return
         plane = self._plane()
-        message = "Getting ready. This takes some seconds, once after installing."
-        self.runner.submit(lambda: _survey_and_warm_up(plane), self._keep, message)
+        self.runner.submit(lambda: _survey_and_warm_up(plane), self._keep, GETTING_READY)
 
     def _plane(self) -> Array:
         return image_plane(self._viewer, self._layer, self.rgb_channel())
 
     def _keep(self, found: Survey) -> None:
         self._survey = found
-        self.diameter.native.setSpecialValueText(f"auto ({found.diameter:.0f} px)")
+        self.diameter.native.setSpecialValueText(f"auto: {found.diameter:.0f} px")
 
 
 def _survey_and_warm_up(plane: Array) -> Survey:

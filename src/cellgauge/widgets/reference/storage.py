@@ -12,8 +12,8 @@ from cellgauge.core.reference import Origin, Reference, as_ids
 from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.labels import write_labels
 from cellgauge.widgets.common.layers import leading_axes
+from cellgauge.widgets.common.scope import IN_VIEW, select
 from cellgauge.widgets.reference.draft import Record, number_binary
-from cellgauge.widgets.segment.scope import IN_VIEW, select
 
 
 def empty_reference(viewer: ViewerModel, image: Layer) -> Reference:

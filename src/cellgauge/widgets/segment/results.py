@@ -11,8 +11,14 @@ from napari.layers import Labels, Layer
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.reference import Reference
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.widgets.common.layers import OVERLAY_KEY, RECIPE_KEY, add_labels_on, leading_axes
-from cellgauge.widgets.segment.scope import Selection
+from cellgauge.widgets.common.layers import (
+    OVERLAY_KEY,
+    RECIPE_KEY,
+    add_labels_on,
+    leading_axes,
+    remove_layer,
+)
+from cellgauge.widgets.common.scope import Selection
 
 #: A single plane of a larger stack gets a 2D layer, rather than a stack that is nearly all empty.
 _MAX_STACK_PIXELS = 1_000_000_000
@@ -109,7 +115,7 @@ class Results:
     def remove_preview(self) -> None:
         """Take a region's preview out of the viewer."""
         if self.shows_preview:
-            self._viewer.layers.remove(self._preview)
+            remove_layer(self._viewer, self._preview)
         self._preview = None
 
     def _add(self, selection: Selection, data: IntArray, name: str) -> Labels:

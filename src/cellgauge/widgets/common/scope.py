@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from magicgui.widgets import ComboBox
 from napari.components import ViewerModel
 from napari.layers import Layer
 
 from cellgauge.core.arrays import Box
 from cellgauge.core.image import Image
-from cellgauge.widgets.common.layers import full_data, image_of, leading_axes, plane_index
+from cellgauge.widgets.common.layers import image_of, leading_axes, plain_shape, plane_index
 
 #: In a scope, the letter of an axis that stays where its slider is.
 IN_VIEW = "."
@@ -48,7 +49,22 @@ class Selection:
     key: tuple[object, ...]
 
 
-def scope_choices(layer: Layer | None) -> list[tuple[str, str]]:
+class ScopeChoice(ComboBox):
+    """Lists a layer's scopes, and hides when there is only one."""
+
+    def __init__(self, tooltip: str) -> None:
+        self._layer: Layer | None = None
+        super().__init__(label="Work on", tooltip=tooltip, choices=lambda _: _scopes(self._layer))
+
+    def show_layer(self, layer: Layer | None) -> None:
+        """List this layer's scopes."""
+        self._layer = layer
+        with self.changed.blocked():
+            self.reset_choices()
+        self.visible = len(self.choices) > 1
+
+
+def _scopes(layer: Layer | None) -> list[tuple[str, str]]:
     """List a layer's scopes by name. A scope has T, Z or ``IN_VIEW`` for each leading axis."""
     letters = leading_axes(layer) if layer is not None else ""
     choices = [("Plane in view", IN_VIEW * len(letters))]
@@ -91,12 +107,12 @@ def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | Non
 
 def is_too_large_to_preview(layer: Layer) -> bool:
     """Whether a preview of this layer must keep to what is on screen."""
-    return math.prod(_plane_shape(layer)) > PREVIEW_PIXELS
+    return math.prod(plain_shape(layer)[-2:]) > PREVIEW_PIXELS
 
 
 def visible_region(layer: Layer) -> Box:
     """Return the box of the plane that is on screen, or its middle if that is too large."""
-    shape = np.array(_plane_shape(layer))
+    shape = np.array(plain_shape(layer)[-2:])
     factors = layer.downsample_factors[layer.data_level][-2:] if layer.multiscale else 1
     first, last = np.asarray(layer.corner_pixels)[:, -2:]
     start, stop = np.clip([first * factors, (last + 1) * factors], 0, shape)
@@ -105,7 +121,3 @@ def visible_region(layer: Layer) -> Box:
     return tuple(
         slice(int(a), math.ceil(b)) for a, b in zip(middle - half, middle + half, strict=True)
     )
-
-
-def _plane_shape(layer: Layer) -> tuple[int, ...]:
-    return tuple(full_data(layer).shape[layer.ndim - 2 : layer.ndim])

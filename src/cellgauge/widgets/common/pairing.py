@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from napari.layers import Labels
 
-from cellgauge.widgets.common.layers import RECIPE_KEY, REFERENCE_KEY
+from cellgauge.widgets.common.layers import RECIPE_KEY, stated_facts
 
 _REFERENCE_WORDS = re.compile(
     r"reference|truth|manual|annot|drawn|roiset|(?<![a-z])(gt|ref)(?![a-z])"
@@ -50,7 +50,7 @@ def clear_pair(
 
 
 def _leaning(layer: Labels) -> _Leaning:
-    facts, name = layer.metadata.get(REFERENCE_KEY, {}), layer.name.lower()
+    facts, name = stated_facts(layer), layer.name.lower()
     if facts.get("origins") or facts.get("complete", True) is not True:
         return _Leaning.DRAWN_REFERENCE
     if _REFERENCE_WORDS.search(name):

@@ -1,0 +1,63 @@
+"""The docks as tabs of one panel: which is in front, and the way from one to another."""
+
+from importlib import import_module
+from typing import Any
+
+import napari
+from napari.components import ViewerModel
+from psygnal import Signal
+from qtpy.QtCore import QEvent, QObject
+from qtpy.QtWidgets import QDockWidget, QWidget
+
+#: What each dock is for, in the order of the work.
+PURPOSES = {
+    "Segment": "Find the cells in an image.",
+    "Reference": "Draw some cells, or correct a mask.",
+    "Metrics": "Score a mask against a reference, cell by cell.",
+    "Compare": "Rank and tune the methods.",
+}
+
+
+class Tab(QObject):
+    """Notices when a widget's dock comes to the front or leaves it.
+
+    Qt does not hide a dock that another tab covers, so only the dock's own signal tells.
+    """
+
+    raised = Signal()
+    covered = Signal()
+
+    def __init__(self, widget: QWidget, title: str) -> None:
+        super().__init__(widget)
+        self.is_in_front = True
+        self._title = title
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Follow the dock that napari puts the widget in."""
+        if event.type() == QEvent.Type.ParentChange and isinstance(watched.parent(), QDockWidget):
+            watched.parent().visibilityChanged.connect(self._changed)
+            watched.parent().setWindowTitle(self._title)  # Four of napari's titles do not fit.
+        return False
+
+    def _changed(self, is_visible: bool) -> None:
+        self.is_in_front = is_visible
+        (self.raised if is_visible else self.covered).emit()
+
+
+def show_dock(viewer: ViewerModel, name: str) -> Any:
+    """Bring one of the four docks to the front, opening it if need be, and return it."""
+    kind = getattr(import_module(f"cellgauge.widgets.{name.lower()}.dock"), f"{name}Dock")
+    dock = next((one for one in viewer.window.dock_widgets.values() if isinstance(one, kind)), None)
+    if dock is None:
+        # Under the name that the Plugins menu uses, or the menu would open a second one.
+        viewer.window.add_dock_widget(dock := kind(viewer), name=f"{name} (cellgauge)", tabify=True)
+    frame = dock.native.parent()
+    frame.show()
+    frame.raise_()
+    return dock
+
+
+def has_window(viewer: ViewerModel) -> bool:
+    """Whether docks can be opened in this viewer."""
+    return isinstance(viewer, napari.Viewer)

@@ -1,0 +1,116 @@
+"""The buttons that start, open and save a reference, and the care of its unsaved edits."""
+
+from functools import partial
+from pathlib import Path
+
+from napari.layers import Labels, Layer
+
+from cellgauge.core.reference import Reference
+from cellgauge.editing.recovery import new_recovery_file
+from cellgauge.io.labels import read_labels
+from cellgauge.widgets.common import layers
+from cellgauge.widgets.common.dock import Dock
+from cellgauge.widgets.reference import storage
+from cellgauge.widgets.reference.autosave import Autosave
+from cellgauge.widgets.reference.choices import Choices
+from cellgauge.widgets.reference.draft import Draft
+from cellgauge.widgets.reference.offer import Offer
+
+_SAVE_FILES = "TIFF (*.tif);;QuPath (*.geojson);;ImageJ RoiSet (*.zip);;PNG (*.png)"
+_BRUSH_SIZE = 3
+
+
+class Files:
+    """Adds reference layers, keeps a draft of each one that is edited, and writes them."""
+
+    def __init__(self, dock: Dock, choices: Choices) -> None:
+        self._dock, self._viewer, self._runner = dock, dock.viewer, dock.runner
+        self._choices = choices
+        self.autosave = Autosave(dock.runner.message.complain)
+        self.offer = Offer(dock.viewer, self._restore)
+
+    def start_empty(self) -> None:
+        """Add a partial reference on the image."""
+        image = self._choices.image.value
+        self._add(storage.empty_reference(self._viewer, image), image, "reference")
+
+    def start_from_mask(self) -> None:
+        """Add a copy of the mask, to be corrected."""
+        mask = self._choices.mask.value
+        self._runner.submit(
+            partial(storage.copied_reference, layers.reference_of(mask), mask.name),
+            lambda reference: self._add(reference, mask, "reference"),
+            "Copying…",
+        )
+
+    def open(self, path: Path | None = None) -> None:
+        """Add the reference in a file."""
+        choices = self._choices
+        if path := path or self._dock.ask_labels("Open a reference"):
+            self._read(path, choices.image.value or choices.mask.value or choices.reference.value)
+
+    def save(self, ask: bool = False) -> None:
+        """Save to the reference's own file; any other name goes through a dialog that asks."""
+        draft = self.draft_of(self._choices.reference.value)
+        record, images = draft.record, layers.image_layers(self._viewer)
+        name = storage.suggested_name(self._choices.image.value, record)
+        path = None if ask else storage.own_file(record)
+        if path := path or self._dock.ask_save("Save the reference", name, _SAVE_FILES):
+            # Not in the runner, where any later request would cancel it.
+            with self._dock.reporting():
+                record.saved = storage.save(draft.reference, path, images)
+                storage.remember_file(record, path)
+                self.autosave.flush()
+                self._runner.message.say(f"Saved {path.name}.")
+
+    def draft_of(self, layer: Labels) -> Draft:
+        """Return a layer's draft, which is kept safe from now on."""
+        draft = next((draft for draft in self.autosave.drafts if draft.layer is layer), None)
+        if draft is None:
+            self.autosave.drafts.append(draft := Draft(layer))
+        if draft.record.recovery_file is None:
+            folder = self.offer.folder(self._choices.image.value or layer)
+            draft.record.recovery_file = new_recovery_file(folder)
+        return draft
+
+    def forget_removed(self) -> None:
+        """Let go of layers that the user removed, once their edits can be offered back."""
+        if gone := [d for d in self.autosave.drafts if d.layer not in self._viewer.layers]:
+            self.autosave.flush().exception()
+            self.autosave.drafts = [d for d in self.autosave.drafts if d not in gone]
+        for draft in gone:
+            draft.release()
+
+    def close(self) -> None:
+        """Write the recovery files, and let go of every layer."""
+        self.autosave.close()
+        for draft in self.autosave.drafts:
+            draft.release()
+
+    def _add(self, reference: Reference, under: Layer | None, name: str) -> Draft:
+        layer = layers.add_labels_on(self._viewer, under, reference, name)
+        layer.brush_size = _BRUSH_SIZE
+        self._choices.reference.value = layer
+        if (mask := self._choices.mask.value) not in (None, layer):
+            mask.visible = False  # Its cells would pass for drawn ones.
+        return self.draft_of(layer)
+
+    def _restore(self, path: Path, under: Layer) -> None:
+        if under in self._choices.image.choices:
+            self._choices.image.value = under
+        self._read(path, under, is_recovery=True)
+
+    def _read(self, path: Path, under: Layer | None, is_recovery: bool = False) -> None:
+        shape = under and layers.plain_shape(under)
+
+        def show(reference: Reference) -> None:
+            record = self._add(reference, under, "recovered" if is_recovery else path.stem).record
+            if is_recovery:
+                record.saved, record.recovery_file = None, path
+            elif path.suffix.lower() in (".tif", ".tiff", ".png") and not reference.notes:
+                # Other programs' outline files hold names and classes that saving would drop.
+                storage.remember_file(record, path)
+            self._runner.message.say(" ".join(reference.notes))
+            self.offer.refresh()
+
+        self._runner.submit(lambda: read_labels(path, shape), show, "Reading…")

@@ -1,0 +1,173 @@
+"""What holds for every dock, and the ways from one to another."""
+
+import numpy as np
+import pytest
+import tifffile
+from napari.components import ViewerModel
+from napari.layers import Image, Labels
+from PIL import Image as Picture
+from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
+
+import cellgauge as cg
+from cellgauge.core.reference import Reference
+from cellgauge.widgets.common.strays import is_stray
+from cellgauge.widgets.common.tabs import PURPOSES, show_dock
+from cellgauge.widgets.metrics.dock import MetricsDock
+from cellgauge.widgets.segment.dock import SegmentDock
+from tests.fields import NINE, photograph, same_partition
+
+IMAGE = photograph(NINE).astype(np.float32)
+
+
+@pytest.fixture
+def show(viewer):
+    yield lambda name: show_dock(viewer, name)
+    viewer.window.remove_dock_widget("all")
+
+
+@pytest.fixture
+def drop(viewer, tmp_path):
+    """Save pixels, and open them as napari does any dropped file."""
+
+    def drop_(name, pixels):
+        if isinstance(pixels, Picture.Image):
+            pixels.save(tmp_path / name)
+        else:
+            tifffile.imwrite(tmp_path / name, pixels)
+        return viewer.open(tmp_path / name, plugin="napari")[0]
+
+    return drop_
+
+
+def with_palette(ids):
+    picture = Picture.fromarray(ids.astype(np.uint8))
+    picture.putpalette([0, 0, 0, *np.random.default_rng(0).integers(1, 256, 765).tolist()])
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels"),
+    [
+        ("truth.tif", NINE.astype(np.uint16)),
+        ("truth.tif", NINE.astype(np.float32)),
+        ("truth.png", Picture.fromarray((NINE > 0).astype(np.uint8) * 255)),
+        ("truth.png", with_palette(NINE)),
+    ],
+)
+def test_labels_that_opened_as_an_image_take_one_click(viewer, drop, show, name, pixels):
+    image, stray = drop("cells.tif", IMAGE), drop(name, pixels)
+    viewer.add_labels(NINE.copy(), name="cellpose")
+    dock = show("Metrics")
+    assert isinstance(stray, Image)
+    assert dock.tabs.image.value is image
+    assert dock.strays.visible
+    dock.strays.convert()
+    assert isinstance(viewer.layers["truth"], Labels)
+    assert same_partition(dock.reference.value.data, NINE)
+    assert dock.evaluation.summary.f1 == 1
+    assert not dock.strays.visible
+
+
+def test_an_image_is_not_taken_for_labels(drop, show):
+    assert not is_stray(drop("clipped.tif", np.maximum(IMAGE - np.median(IMAGE), 0)))
+    assert not is_stray(drop("empty.tif", 0 * IMAGE))
+    drop("flat.tif", (NINE > 0).astype(np.uint8))
+    dock = show("Segment")
+    dock.strays.dismiss()
+    assert not dock.strays.visible
+
+
+def test_segment_moves_on_to_a_new_file_and_dialogs_start_beside_it(
+    drop, show, tmp_path, monkeypatch
+):
+    drop("first.tif", IMAGE)
+    dock = show("Segment")
+    second = drop("second.tif", IMAGE)
+    drop("theirs.tif", NINE.astype(np.uint8))
+    assert dock.image.value is second
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda parent, title, start: start)
+    assert dock.ask_folder("") == tmp_path
+
+
+def test_a_link_opens_a_dock_once_and_in_front(viewer, show, qtbot):
+    viewer.add_image(IMAGE)
+    segment = show("Segment")
+    link = next(b for b in segment.native.findChildren(QPushButton) if "Reference" in b.text())
+    link.click()
+    link.click()
+    assert [name for name in viewer.window.dock_widgets if "cellgauge" in name] == [
+        "Segment (cellgauge)",
+        "Reference (cellgauge)",
+    ]
+    qtbot.waitUntil(lambda: not segment.tab.is_in_front)
+
+
+def test_a_tool_is_put_down_when_its_dock_is_covered(viewer, show, qtbot):
+    viewer.add_image(IMAGE)
+    dock = show("Reference")
+    dock.start_empty()
+    qtbot.wait(50)
+    assert dock.toolbox.tool is not None
+    show("Metrics")
+    qtbot.waitUntil(lambda: dock.toolbox.tool is None)
+
+
+def test_a_partial_file_is_partial_whoever_opens_it(viewer, show, tmp_path):
+    cg.write_labels(tmp_path / "a.tif", Reference(NINE * (NINE < 3), complete=False))
+    viewer.open(tmp_path / "a.tif", plugin="napari", layer_type="labels")
+    viewer.add_labels(NINE.copy(), name="b")
+    dock = show("Metrics")
+    assert dock.reference.value.name == "a"
+    assert dock.evaluation.summary.match_error == 0
+    assert dock.choices.partial.value
+
+
+def test_scores_take_the_pixel_size_of_the_segmented_file(viewer, show, tmp_path):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, IMAGE, imagej=True, resolution=(2, 2), metadata={"unit": "um"})
+    viewer.open(path, plugin="napari")
+    segment = show("Segment")
+    segment.segment()
+    segment.runner.wait()
+    viewer.add_labels(NINE.copy(), name="truth")
+    cells = show("Metrics").evaluation.cells
+    assert np.allclose(cells.area_um2, cells.area / 4)
+
+
+def test_a_script_reads_fresh_scores_without_a_window(qtbot):
+    viewer = ViewerModel()
+    segment, dock = SegmentDock(viewer), MetricsDock(viewer)
+    mask, reference = (viewer.add_labels(NINE.copy(), name=name) for name in "ab")
+    dock.mask.value, dock.reference.value = mask, reference
+    assert dock.evaluation.summary.f1 == 1
+    for edit in (
+        lambda: mask.fill(np.argwhere(NINE == 1)[0], 0),
+        mask.undo,
+        mask.redo,
+        lambda: setattr(mask, "data", np.roll(NINE, 2, axis=0)),
+    ):
+        edit()
+        QApplication.processEvents()
+        assert dock.evaluation.cells.equals(cg.evaluate(mask.data, reference.data).cells)
+    viewer.layers.remove(mask)
+    assert dock.evaluation is None
+    for each in (segment, dock):
+        each.shut_down()
+        each.native.deleteLater()
+
+
+@pytest.mark.parametrize("name", PURPOSES)
+def test_a_closed_dock_is_idle(viewer, qtbot, name):
+    viewer.add_image(IMAGE)
+    mask, reference = (viewer.add_labels(NINE.copy(), name=n) for n in ("mask", "reference"))
+    docks = []
+    for _ in range(3):
+        frame, dock = viewer.window.add_plugin_dock_widget("napari-cellgauge", name)
+        qtbot.wait(20)
+        viewer.window.remove_dock_widget(frame)
+        docks.append(dock)
+    viewer.layers.remove(mask)
+    reference.paint((5, 5), 99)
+    qtbot.wait(50)
+    assert len(viewer.layers) == 2
+    assert all(dock.closed and not dock.runner.busy for dock in docks)
