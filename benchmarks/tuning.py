@@ -1,7 +1,8 @@
 """Tune on ten cells of one image, and score the recipe on the set's other images.
 
 Each figure is the tuned recipe's match error over the default's. "Tighter" and "looser" labs draw
-every outline 5% of the diameter further in or out than the set's own annotators.
+every outline 5% of the diameter further in or out than the set's own annotators. "Best edge" is
+what the best single `edge` reaches when it is chosen on the whole set.
 """
 
 import argparse
@@ -48,9 +49,12 @@ def run_lab(pairs: list[Pair], share: float, trials: int, seed: int, verbose: bo
         if verbose:
             print(f"  {after[-1] / before[-1]:.2f}: {describe(recipe)}. {recipe.report}")
     ratios = np.divide(after, before)
+    edges = (cg.Recipe.create(edge=factor * share) for factor in (0.5, 0.75, 1, 1.25) if share)
+    bounds = [np.concatenate(match_errors(recipe, pairs, cache)).mean() for recipe in edges]
+    bound = f"{min(bounds) / np.concatenate(default).mean():.2f}" if bounds else ""
     return (
         f"{np.mean(before):.3f} | {np.mean(after):.3f} | {ratios.mean():.2f} | {ratios.max():.2f} "
-        f"| {changed} of {len(ratios)}"
+        f"| {changed} of {len(ratios)} | {bound}"
     )
 
 
@@ -80,8 +84,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print each tuned recipe")
     options = parser.parse_args()
-    print("| Set | Lab | Default | Tuned | Mean ratio | Worst ratio | Changed |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Set | Lab | Default | Tuned | Mean ratio | Worst ratio | Changed | Best edge |")
+    print("|---|---|---|---|---|---|---|---|")
     for name in options.sets:
         pairs = load(name)
         pairs = pairs[:: -(-len(pairs) // IMAGES)]

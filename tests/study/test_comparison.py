@@ -187,10 +187,11 @@ def test_only_the_drawn_frames_of_a_series_are_compared_in_the_chosen_channel():
     assert result.table.match_error[0] == cg.compare(IMAGE, NINE, **QUICK).table.match_error[0]
 
 
-def test_volumes_are_scored_in_three_dimensions():
+@pytest.mark.parametrize("geometry", [{"axes": "ZYX"}, {"spacing": (1, 1, 1)}])
+def test_volumes_are_scored_in_three_dimensions(geometry):
     balls = discs((24, 60, 60), [(12, 18, 18), (12, 40, 40)], 8)
     thin = ndi.binary_erosion(balls) * balls
-    result = cg.compare(photograph(balls), balls, axes="ZYX", masks={"thin": thin}, **QUICK)
+    result = cg.compare(photograph(balls), balls, masks={"thin": thin}, **geometry, **QUICK)
     assert by_name(result).match_error["thin"] == pytest.approx(1 - thin.sum() / balls.sum())
     assert by_name(result).match_error["otsu"] < 0.2
 

@@ -15,7 +15,7 @@ from cellgauge.widgets.compare import field
 from cellgauge.widgets.compare.display import Plot, View
 from cellgauge.widgets.compare.dock import CompareDock
 from cellgauge.widgets.segment.dock import SegmentDock
-from tests.fields import NINE, photograph
+from tests.fields import NINE, discs, photograph
 
 IMAGE, LOOSE = photograph(NINE), expand_labels(NINE, 2)
 TWO = ["otsu", "kmeans"]
@@ -234,3 +234,23 @@ def test_closing_the_dock_or_removing_the_image_gives_the_viewer_back(
     viewer.layers["reference"].paint((5, 5), 30)
     qtbot.wait(50)
     assert not dock.runner.busy
+
+
+def test_a_z_stack_is_compared_in_3d_in_the_channel_in_view(dock, viewer, finish):
+    balls = discs((20, 70, 70), [(6, 18, 18), (13, 50, 50)], 6)
+    viewer.add_image(np.stack([0 * balls, photograph(balls)]), axis_labels=list("czyx"))
+    viewer.add_labels(balls, name="reference")
+    dock.choices.channel.value = 1
+    dock.choices.scope.value = ".Z"
+    dock.try_button.native.click()
+    finish(dock)
+    expected = cg.compare(photograph(balls), balls, axes="ZYX", methods=TWO)
+    assert dock.headline.value == expected.verdict
+    dock.display.go_to(1)
+    assert viewer.dims.current_step[:2] == (1, 13)
+    assert viewer.layers["▸ otsu"].data[50, 50].min() > 100
+
+
+def test_a_grey_picture_saved_as_rgb_needs_no_question(dock, try_all):
+    try_all(NINE, np.stack([(IMAGE // 8).astype(np.uint8)] * 3, axis=-1))
+    assert errors(dock)["otsu"] == 0

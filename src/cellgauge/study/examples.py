@@ -85,7 +85,9 @@ class Source:
         stored = read_image(self.image, axes=reading.axes) if _is_path(self.image) else self.image
         axes = reading.axes or getattr(stored, "axes", None) or self._implied_axes(stored)
         image = single_channel(stored, axes, reading.spacing, reading.channel)
-        order = "".join(axis for axis in (axes or "YX").upper() if axis in str(image.axes))
+        order = "".join(
+            axis for axis in (axes or str(image.axes)).upper() if axis in str(image.axes)
+        )
 
         def read(labels: Any) -> Any:
             with unreported():
