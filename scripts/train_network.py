@@ -1,6 +1,6 @@
 """Fit the network of the ``auto`` method: ``python -m scripts.train_network DATA_FOLDER``.
 
-It needs PyTorch, which the package itself does not, and about an hour on one core with bfloat16.
+It needs PyTorch, which the package itself does not, and about 20 minutes on one core with bfloat16.
 """
 
 import argparse
@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the sets bbbc039 and dsb2018")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--steps", type=int, default=38_000)
     parser.add_argument("--fields", type=int, default=1000, help="simulated images of each kind")
     parser.add_argument("--seed", type=int, default=0)
     train(**vars(parser.parse_args()))

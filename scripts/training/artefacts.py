@@ -55,20 +55,20 @@ def soil(pixels, diameter, rng):
         pixels = pixels + rng.uniform(0.1, 1) * gaussian(pixels, diameter * rng.uniform(0.2, 0.8))
     if rng.random() < 0.3:
         for _ in range(rng.integers(1, 4)):
-            blob = _spot(rng, side, diameter * log_uniform(rng, 0.3, 1.2), rng.uniform(0.8, 1.4))
+            blob = _spot(rng, side, diameter * log_uniform(rng, 0.33, 1.2), rng.uniform(0.8, 1.3))
             pixels = pixels + log_uniform(rng, 0.15, 5) * blob
     if rng.random() < 0.2:
         for _ in range(rng.integers(1, 6)):
-            speck = _spot(rng, side, diameter * log_uniform(rng, 0.025, 0.1), 1.0)
+            speck = _spot(rng, side, diameter * log_uniform(rng, 0.025, 0.08), 1.0)
             pixels = pixels + log_uniform(rng, 0.15, 4) * speck
     if rng.random() < 0.15:
         cloud = _spot(rng, side, diameter * log_uniform(rng, 0.3, 1.2), 1.0)
         puncta = np.maximum(texture(rng, side, max(1, diameter * rng.uniform(0.04, 0.15))), 0) ** 2
         pixels = pixels + log_uniform(rng, 0.05, 2) * cloud * (rng.random() + 0.4 * puncta)
-    if rng.random() < 0.15:
+    if rng.random() < 0.06:
         for _ in range(rng.integers(1, 4)):
             ragged = np.exp(0.5 * texture(rng, side, max(1, diameter / 6)))
-            grit = _spot(rng, side, diameter * rng.uniform(0.06, 0.16), 1.0) * ragged > 0.4
+            grit = _spot(rng, side, diameter * rng.uniform(0.04, 0.11), 1.0) * ragged > 0.4
             glow = gaussian(grit, rng.uniform(0.5, 1.2)) + gaussian(grit, diameter / 6) / 2
             pixels = pixels + log_uniform(rng, 1.2, 6) * glow
     return pixels
@@ -106,10 +106,6 @@ def photograph(pixels, diameter, rng):
         pixels = pixels * np.exp(rng.uniform(0, 0.5) * texture(rng, side, 5 * diameter))
     if rng.random() < 0.25:
         pixels = gaussian(pixels, diameter * log_uniform(rng, 0.02, 0.08))
-    elif rng.random() < 0.11:
-        pixels = gaussian(pixels, diameter * rng.uniform(0.08, 0.19))
-        if rng.random() < 0.5:
-            return pixels
     if rng.random() < 0.45:
         grain = texture(rng, side, 1 if rng.random() < 0.6 else rng.uniform(1, 2.5))
         shot = np.sqrt(np.maximum(pixels, 0) + log_uniform(rng, 0.02, 1))
@@ -122,6 +118,12 @@ def photograph(pixels, diameter, rng):
         levels = log_uniform(rng, 12, 60)
         pixels = np.round(pixels * levels) / levels
     return pixels.astype(np.float32)
+
+
+def defocus(pixels, diameter, rng):
+    """Put the whole crop far out of focus."""
+    pixels = gaussian(pixels, diameter * rng.uniform(0.08, 0.19))
+    return pixels + log_uniform(rng, 0.001, 0.05) * texture(rng, len(pixels), 1)
 
 
 def empty_well(side, rng):

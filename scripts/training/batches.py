@@ -7,6 +7,7 @@ import numpy as np
 from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.unet import DIAMETER
 from scripts.training.artefacts import (
+    defocus,
     empty_well,
     ghosts,
     log_uniform,
@@ -65,10 +66,15 @@ def example(group, side, rng):
     source = group.sources[rng.integers(len(group.sources))]
     crop = random_crop(source, side, zoom, rng)
     if rng.random() < group.crowded:
+        # Small nuclei beside large ones are often condensed, and so brighter.
+        relative_size, power = min(rng.uniform(0.45, 1.6), 1.0), rng.uniform(0, 1.5)
         for _ in range(rng.integers(1, 4)):
-            crop = crowd(crop, random_crop(source, side, zoom, rng), rng)
+            other = random_crop(source, side, zoom * relative_size, rng)
+            crop = crowd(crop, other._replace(pixels=other.pixels / relative_size**power), rng)
     pixels, diameter = crop.pixels, zoom * DIAMETER
-    if rng.random() < group.changed:
+    if rng.random() < group.defocused:
+        pixels = defocus(pixels, diameter, rng)
+    elif rng.random() < group.changed:
         pixels = restain(crop, diameter, rng)
         if rng.random() < 0.25:
             pixels = pixels + ghosts(random_crop(source, side, zoom, rng), diameter, rng)

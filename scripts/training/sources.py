@@ -16,12 +16,13 @@ _SHAPE = (208, 208)
 
 
 class Group(NamedTuple):
-    """Images of one kind, their share of the crops, and how often a crop is crowded or changed."""
+    """Images of one kind, their share of the crops, and how often a crop gets each change."""
 
     sources: list[Source]
     share: float
     crowded: float
     changed: float
+    defocused: float = 0.03
 
 
 def training_groups(folder, fields, rng):
@@ -36,12 +37,12 @@ def training_groups(folder, fields, rng):
         return [Source.of(*draw(rng)) for _ in range(count)]
 
     return [
-        Group(real("bbbc039"), 0.32, crowded=0.2, changed=0.7),
-        Group(real("dsb2018"), 0.325, crowded=0.2, changed=0.7),
+        Group(real("bbbc039"), 0.31, crowded=0.25, changed=0.7),
+        Group(real("dsb2018"), 0.325, crowded=0.25, changed=0.7),
         Group(simulated(_culture, fields), 0.11, crowded=0.1, changed=0.6),
         Group(simulated(_tissue, fields), 0.15, crowded=0.1, changed=0.4),
-        Group(simulated(_spread, fields // 2), 0.065, crowded=0, changed=0.2),
-        Group(simulated(_silhouettes, fields // 3), 0.03, crowded=0, changed=0.6),
+        Group(simulated(_spread, fields // 2), 0.065, crowded=0, changed=0.2, defocused=0),
+        Group(simulated(_silhouettes, fields // 3), 0.04, crowded=0, changed=0.4, defocused=0.35),
     ]
 
 

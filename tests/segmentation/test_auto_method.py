@@ -35,7 +35,8 @@ def test_simulated_fields_need_no_settings(settings, least):
     image, truth = cg.simulate(seed=1, **settings)
     result = cg.Recipe.create().apply(image)
     assert f1(result.labels, truth) >= least
-    assert result.diameter == pytest.approx(true_diameter(truth), rel=0.3)
+    spread = settings.get("size_spread", 0)
+    assert result.diameter == pytest.approx(true_diameter(truth), rel=0.25 + spread / 2)
 
 
 def test_flips_scale_and_gain_hardly_matter():
@@ -49,17 +50,21 @@ def test_flips_scale_and_gain_hardly_matter():
 
 
 @pytest.mark.parametrize("diameter", [None, 12, 100])
-@pytest.mark.parametrize("well", ["noise", "photons", "vignetted", "hot pixels", "grainy"])
+@pytest.mark.parametrize(
+    "well", ["noise", "photons", "vignetted", "hot pixels", "grainy", "banded", "0 or 1"]
+)
 def test_an_empty_well_has_no_cells(well, diameter):
     rng = np.random.default_rng(3)
-    noise = rng.normal(200, 5, (400, 520))
-    rows, columns = np.ogrid[-1:1:400j, -1:1:520j]
+    noise = rng.normal(200, 5, (260, 340))
+    rows, columns = np.ogrid[-1:1:260j, -1:1:340j]
     image = {
         "noise": noise,
+        "0 or 1": rng.random(noise.shape) < 0.05,
         "photons": rng.poisson(0.3, noise.shape),
         "vignetted": noise + 300 * np.exp(-(rows**2) - columns**2),
         "hot pixels": noise + 3000 * (rng.random(noise.shape) < 1e-4),
-        "grainy": ndi.gaussian_filter(noise, 0.8),
+        "grainy": ndi.gaussian_filter(noise, 1.5),
+        "banded": noise + rng.normal(0, 4, (260, 1)),
     }[well]
     assert not cg.segment(image, diameter=diameter).any()
 
@@ -81,6 +86,11 @@ def test_one_sharp_noisy_disc_is_one_cell_of_its_size(radius):
     labels = cg.segment(np.random.default_rng(0).normal(100 + 2900 * disc, 30))
     assert labels.max() == 1
     assert np.sqrt(labels.sum() / np.pi) == pytest.approx(radius, abs=max(0.8, 0.02 * radius))
+
+
+def test_a_mask_of_small_dots_keeps_them_all():
+    dots = np.kron(np.ones((20, 20)), np.pad(np.ones((3, 3)), 2))
+    assert cg.segment(dots).max() == 400
 
 
 def test_a_lone_nucleus_in_a_large_field_is_found():

@@ -58,7 +58,7 @@ def test_splitting_only_relabels(seed, rows, columns, diameter):
     pixels = ndi.gaussian_filter(rng.random((rows, columns), np.float32), 2.5)
     objects = label(pixels > np.quantile(pixels, rng.random()))
     before = objects.copy()
-    cells = split_auto(objects, Plane(pixels, diameter), AutoSplitSettings(1))
+    cells = split_auto(objects, Plane(pixels, diameter, origin=(64, 192)), AutoSplitSettings(1))
     np.testing.assert_array_equal(objects, before)
     np.testing.assert_array_equal(cells > 0, objects > 0)
     inside = cells > 0

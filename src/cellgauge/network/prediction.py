@@ -14,11 +14,16 @@ from cellgauge.imaging.threads import parallel_map
 from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.unet import DEPTH, DIAMETER, SEAM, STRIDE, run_network
 
-#: Enlarging more than twice would cost time and show the network nothing new.
-FINEST_STEP = 0.5
+#: Enlarging costs time, so it goes beyond twice only to bring nuclei up to this many pixels.
+_LEAST_DIAMETER, _FINEST_STEP = 17.0, 0.25
 _SEAM_WEIGHT = 0.5
 #: The network's memory is bounded by running it on windows, each with a margin of context.
 _WINDOW, _MARGIN = 80 * STRIDE, 4 * STRIDE
+
+
+def coarsest_step(diameter: float) -> float:
+    """Return the widest input pixel with which the network still sees such nuclei well."""
+    return max(diameter / _LEAST_DIAMETER, _FINEST_STEP)
 
 
 class Grid(NamedTuple):
@@ -31,7 +36,7 @@ class Grid(NamedTuple):
     @classmethod
     def over(cls, plane: Plane) -> Self:
         """Cover a plane with the part of the whole image's grid that it lies on."""
-        step = max(plane.diameter / DIAMETER, FINEST_STEP)
+        step = max(plane.diameter / DIAMETER, min(coarsest_step(plane.diameter), 0.5))
         top, left = (-(start % (STRIDE * step)) for start in plane.origin)
         height, width = plane.pixels.shape
         rows, columns = (2 * math.ceil(size / step / 2) for size in (height - top, width - left))

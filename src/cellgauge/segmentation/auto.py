@@ -7,22 +7,28 @@ from cellgauge.core.settings import Settings
 from cellgauge.imaging.components import label
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
-from cellgauge.network.prediction import Grid, predict
+from cellgauge.network.prediction import Grid, predict, scaled_pixels
 from cellgauge.segmentation.auto_edges import foreground
+from cellgauge.segmentation.auto_masks import mask_level
 from cellgauge.segmentation.auto_scale import measure_diameter
 from cellgauge.segmentation.method import Method
 
 #: An object stays only if, somewhere in it, the log odds and the depth reach these.
-_SURE_ODDS, _SURE_DEPTH = 3.0, 0.55
+_SURE_ODDS, _SURE_DEPTH = 2.0, 0.55
+#: Grainy noise gives a foreground of which less than this share is sure, and which lies less
+#: than this many standard deviations above the background.
+_LEAST_SURE, _LEAST_CONTRAST = 0.14, 1.7
 
 
 def auto(plane: Plane, settings: Settings) -> IntArray:
     """Label the clumps of nuclei; as labels, the gaps that they enclose stay open."""
     if (level := plane.sample.derive(_mask_level)) is not None:
         return label(plane.pixels > level)
-    objects = label(foreground(plane))
     maps = plane.derive(predict)
     sure = (maps.coarse_foreground > _SURE_ODDS) & (maps.depth > _SURE_DEPTH)
+    if _is_noise(plane, sure):
+        return np.zeros(plane.pixels.shape, np.int32)
+    objects = label(foreground(plane))
     owners = Grid.over(plane).coarse_labels(objects)
     keep = np.zeros(objects.max() + 1, bool)
     keep[owners[sure]] = True
@@ -30,13 +36,20 @@ def auto(plane: Plane, settings: Settings) -> IntArray:
     return objects
 
 
+def _is_noise(plane: Plane, sure: BoolArray) -> bool:
+    """Tell whether the network found only doubtful shapes that hardly stand out from the rest."""
+    maps = plane.derive(predict)
+    if np.count_nonzero(sure) > _LEAST_SURE * np.count_nonzero(maps.coarse_foreground > 0):
+        return False
+    pixels, inside = plane.derive(scaled_pixels), maps.foreground > 0
+    if not sure.any() or inside.all():
+        return True
+    contrast = pixels[inside].mean() - pixels[~inside].mean()
+    return bool(contrast < _LEAST_CONTRAST * pixels[~inside].std())
+
+
 def _mask_level(plane: Plane) -> float | None:
-    """Return the level between an image's values if it has at most two, and so is a mask."""
-    sparse = plane.pixels[::8, ::8]
-    if ((sparse > sparse.min()) & (sparse < sparse.max())).any():
-        return None
-    low, high = float(plane.pixels.min()), float(plane.pixels.max())
-    return None if ((plane.pixels > low) & (plane.pixels < high)).any() else (low + high) / 2
+    return mask_level(plane.pixels)
 
 
 @kernel

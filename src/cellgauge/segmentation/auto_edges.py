@@ -14,7 +14,7 @@ _SMALL, _LARGE = 45.0, 80.0
 #: Likewise for sharpness: out of focus, the light around a nucleus is blur and not margin.
 _BLURRED, _SHARP = 0.33, 0.45
 #: A margin ends at this fraction of the way from the local background to the interior.
-_LEVEL = 0.0
+_LEVEL = 0.03
 #: The pull of a full contrast on the outline, and its limit, in the network's pixels.
 _PULL, _MAX_PULL = 5.0, 0.7
 #: Log odds beyond which a pixel is surely interior, and surely background.

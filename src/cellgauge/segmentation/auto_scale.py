@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cellgauge.core.arrays import FloatArray
-from cellgauge.imaging.diameter import busiest_corner, estimate_diameter
+from cellgauge.imaging.diameter import FALLBACK_DIAMETER, busiest_corner, estimate_diameter
 from cellgauge.imaging.resampling import resample
 from cellgauge.network.inputs import Conditions
-from cellgauge.network.prediction import FINEST_STEP, run_scaled
+from cellgauge.network.prediction import coarsest_step, run_scaled
+from cellgauge.segmentation.auto_masks import mask_level
 from cellgauge.splitting.auto_basins import peak_regions
 
-#: A look shows nuclei this wide: smaller than for segmenting, so that more fit in its window.
-_LOOK_DIAMETER, _LOOK_SIDE = 17.0, 208
+#: The side of a look's window, in the network's pixels: about twelve nuclei.
+_LOOK_SIDE = 208
 _MAX_LOOKS = 4
 #: A look is trusted if it changes the diameter by less than this factor.
 _AGREEMENT = 1.4
@@ -22,7 +23,10 @@ _ENOUGH_NUCLEI = 6
 #: So these fractions of it are tried too, and win if they show this many times as many nuclei,
 #: which the speckles inside one nucleus do not.
 _FINER, _CLEARLY_MORE = (1 / 4, 1 / 16, 1 / 32), 15
-_SMALLEST_GUESS = 6.0
+#: In pixels.
+_SMALLEST_GUESS, _SMALLEST_NUCLEUS = 6.0, 3.5
+#: A blurred blob that spans a third of the whole image is the lamp's glow in an empty well.
+_GLOW_SIDE, _GLOW_SHARPNESS = _LOOK_SIDE // 4, 0.33
 #: A region counts as a nucleus if the network puts its centre at least this deep.
 _SURE_DEPTH = 0.6
 _PROMINENCES = np.full(2, 0.35)
@@ -44,7 +48,9 @@ def measure_diameter(pixels: FloatArray, noise: float) -> float:
             finer = _settle(pixels, guess * fraction)
             if finer.nuclei > _CLEARLY_MORE * best.nuclei:
                 best = finer
-    return best.diameter
+    # Objects this small are single counts or hot pixels, which enlarging would turn into nuclei.
+    too_small = best.diameter < (_SMALLEST_NUCLEUS if best.nuclei else _SMALLEST_GUESS)
+    return FALLBACK_DIAMETER if too_small and mask_level(pixels) is None else best.diameter
 
 
 def _settle(pixels: FloatArray, diameter: float) -> _Sighting:
@@ -57,10 +63,13 @@ def _settle(pixels: FloatArray, diameter: float) -> _Sighting:
 
 
 def _look(pixels: FloatArray, diameter: float) -> _Sighting:
-    step = max(diameter / _LOOK_DIAMETER, FINEST_STEP)
+    step = coarsest_step(diameter)
     shape = tuple(min(2 * math.ceil(size / step / 2), _LOOK_SIDE) for size in pixels.shape)
     window = resample(pixels, shape, step, busiest_corner(pixels, _LOOK_SIDE * step))
-    maps = run_scaled(window, Conditions.of(window))
+    conditions = Conditions.of(window)
+    if max(shape) < _GLOW_SIDE and conditions.sharpness < _GLOW_SHARPNESS:
+        return _Sighting(FALLBACK_DIAMETER, 0)
+    maps = run_scaled(window, conditions)
     inside = maps.coarse_foreground > 0
     relief = maps.relief
     regions = peak_regions(inside.astype(np.int32), relief, _PROMINENCES, 0.0)

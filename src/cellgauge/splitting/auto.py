@@ -42,7 +42,8 @@ def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> 
     seen = maps.coarse_foreground[owners > 0] > 0
     if seen.sum() < _LEAST_SEEN * len(seen):
         # The image says nothing of these objects, so their shapes alone decide.
-        maps = predict(Plane((objects > 0).astype(np.float32), plane.diameter))
+        shapes = (objects > 0).astype(np.float32)
+        maps = predict(Plane(shapes, plane.diameter, origin=plane.origin))
 
     cell_area = math.pi / 4 * (plane.diameter / step) ** 2
     clump_sizes = np.bincount(owners.ravel()) / cell_area
