@@ -18,7 +18,7 @@ from cellgauge.editing.corrections import cut
 from cellgauge.editing.outline import outline
 from cellgauge.editing.trace import trace
 from cellgauge.simulation.field import simulate
-from cellgauge.widgets.reference.dock import ReferenceDock
+from cellgauge.widgets.common.tabs import show_dock
 from cellgauge.widgets.reference.guides import edit_lines
 from scripts.pictures.screens import photograph, save, settle
 
@@ -33,7 +33,7 @@ def dock_picture() -> None:
     viewer.window.resize(1366, 768)
     viewer.add_image(image, name="cells")
     viewer.add_labels(cg.segment(image, "otsu", split="none"), name="otsu", visible=False)
-    viewer.window.add_dock_widget(dock := ReferenceDock(viewer), name="Reference")
+    dock = show_dock(viewer, "Reference")
     settle(dock.scale)
     dock.start_empty()
     dock.patches.random = np.random.default_rng(4)

@@ -56,7 +56,7 @@ def dock() -> Image.Image:
     """Photograph the dock on the demo's field, with the worst cell chosen."""
     import napari
 
-    from cellgauge.widgets.metrics.dock import MetricsDock
+    from cellgauge.widgets.common.tabs import show_dock
 
     image, truth = demo_field()
     viewer = napari.Viewer()
@@ -64,8 +64,7 @@ def dock() -> Image.Image:
     viewer.add_image(image, name="nuclei")
     viewer.add_labels(truth, name="reference", visible=False)
     viewer.add_labels(cg.segment(image, "otsu", split="watershed"), name="otsu", opacity=0.25)
-    metrics = MetricsDock(viewer)
-    viewer.window.add_dock_widget(metrics, name="Metrics")
+    metrics = show_dock(viewer, "Metrics")
     settle(metrics)
     cells = metrics.evaluation.cells
     central = cells[(cells.row - 320).abs().lt(170) & (cells.column - 320).abs().lt(170)]

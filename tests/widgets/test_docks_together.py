@@ -6,6 +6,7 @@ import tifffile
 from napari.components import ViewerModel
 from napari.layers import Image, Labels
 from PIL import Image as Picture
+from qtpy.QtCore import QPoint
 from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 import cellgauge as cg
@@ -134,6 +135,24 @@ def test_scores_take_the_pixel_size_of_the_segmented_file(viewer, show, tmp_path
     assert np.allclose(cells.area_um2, cells.area / 4)
 
 
+def test_the_docks_agree_on_the_latest_mask(viewer, show):
+    viewer.add_labels(NINE.copy(), name="otsu")
+    docks = show("Reference"), show("Metrics")
+    latest = viewer.add_labels(NINE.copy(), name="cellpose")
+    for dock in docks:
+        assert dock.mask.value is latest
+        assert [layer.name for layer in dock.mask.choices if layer] == ["cellpose", "otsu"]
+
+
+def test_choosing_the_mask_of_two_layers_leaves_the_reference(viewer, show):
+    first, second = (viewer.add_labels(NINE.copy(), name=name) for name in "ab")
+    dock = show("Metrics")
+    dock.mask.value = second
+    assert dock.reference.value is first
+    dock.mask.value, dock.reference.value = first, second
+    assert (dock.mask.value, dock.reference.value) == (first, second)
+
+
 def test_a_script_reads_fresh_scores_without_a_window(qtbot):
     viewer = ViewerModel()
     segment, dock = SegmentDock(viewer), MetricsDock(viewer)
@@ -171,3 +190,27 @@ def test_a_closed_dock_is_idle(viewer, qtbot, name):
     qtbot.wait(50)
     assert len(viewer.layers) == 2
     assert all(dock.closed and not dock.runner.busy for dock in docks)
+
+
+def test_a_reference_is_offered_a_name_beside_its_image(viewer, show, tmp_path, monkeypatch):
+    (tmp_path / "plate").mkdir()
+    tifffile.imwrite(tmp_path / "plate" / "a.tif", IMAGE)
+    monkeypatch.chdir(tmp_path)
+    viewer.open("plate/a.tif", plugin="napari")
+    dock = show("Reference")
+    dock.start_empty()
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: True)
+    dock.files.save()
+    assert (tmp_path / "plate" / "a_labels.tif").exists()
+
+
+def test_the_buttons_stay_put_from_tool_to_tool(viewer, show, qtbot):
+    viewer.add_image(IMAGE)
+    dock = show("Reference")
+    dock.start_empty()
+    places = set()
+    for key in "OTCJD":
+        dock.toolbox.keys[key]()
+        qtbot.wait(30)
+        places.add(dock.save_button.native.mapTo(dock.native, QPoint()).y())
+    assert len(places) == 1

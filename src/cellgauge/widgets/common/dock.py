@@ -168,6 +168,7 @@ class _LayerChoice(ComboBox):
     def reset_choices(self, *_: Any) -> None:
         chosen = self.value
         with self.changed.blocked():
+            self.native.clear()  # magicgui would list new layers last, wherever they are.
             super().reset_choices()
             if chosen in self.choices:
                 self.value = chosen

@@ -1,5 +1,7 @@
 """Reading images and references from napari layers, and putting labels exactly on them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
@@ -147,6 +149,15 @@ def remove_layer(viewer: ViewerModel, layer: Layer) -> None:
     """Take a layer out of the viewer."""
     make_canvas_current(viewer)
     viewer.layers.remove(layer)
+
+
+@contextmanager
+def keeping_selection(viewer: ViewerModel) -> Iterator[None]:
+    """Keep the user's layer selected, so that Ctrl+Z still reaches it, as overlays come and go."""
+    selected = list(viewer.layers.selection)
+    yield
+    if kept := [layer for layer in selected if layer in viewer.layers]:
+        viewer.layers.selection = kept
 
 
 def make_canvas_current(viewer: ViewerModel) -> None:

@@ -21,10 +21,14 @@ GETTING_READY = "Getting ready. This takes some seconds, once after installing."
 
 
 class Message(Label):
-    """Wrapped text that is never read as HTML, and takes no room while it is empty."""
+    """Wrapped text that is never read as HTML, and takes no room while it is empty.
 
-    def __init__(self, text: str = "", bold: bool = False) -> None:
+    While it has text, it is at least ``lines`` high.
+    """
+
+    def __init__(self, text: str = "", bold: bool = False, lines: int = 0) -> None:
         super().__init__()
+        self._lines = lines
         self._weight = "font-weight: bold;" if bold else ""
         self.native.setTextFormat(Qt.TextFormat.PlainText)
         self.native.setWordWrap(True)
@@ -40,7 +44,11 @@ class Message(Label):
         self._show(text, f"color: {ERROR};")
 
     def _show(self, text: str, colour: str) -> None:
-        self.value = text
+        if self._lines:
+            self.native.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self.native.setText("\n".join(" " * self._lines))
+            self.min_height = self.native.sizeHint().height()
+        self.native.setText(text)
         if self.native.styleSheet() != self._weight + colour:
             self.native.setStyleSheet(self._weight + colour)
         # Showing a widget that has no parent yet would open it as a window.

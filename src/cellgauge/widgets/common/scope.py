@@ -10,6 +10,7 @@ from napari.layers import Layer
 
 from cellgauge.core.arrays import Box
 from cellgauge.core.image import Image
+from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.layers import image_of, leading_axes, plain_shape, plane_index
 
 #: In a scope, the letter of an axis that stays where its slider is.
@@ -103,6 +104,25 @@ def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | Non
     return Selection(
         layer, image, rgb_channel, shape, index[first:], (layer.unique_id, scope, channel, shape)
     )
+
+
+def box_in_part(box: Box, index: tuple[int | slice, ...]) -> Box | None:
+    """Return a box in the coordinates of a part of its array, or ``None`` if it lies outside."""
+    sides = []
+    for side, at in zip(box, index, strict=True):
+        first, stop = (at, at + 1) if isinstance(at, int) else (at.start or 0, at.stop or side.stop)
+        if side.stop <= first or side.start >= stop:
+            return None
+        if isinstance(at, slice):
+            sides.append(slice(max(side.start, first) - first, min(side.stop, stop) - first))
+    return tuple(sides)
+
+
+def complete_within(reference: Reference, index: tuple[int | slice, ...]) -> bool | tuple[Box, ...]:
+    """Return where a part of a reference is complete."""
+    if isinstance(reference.complete, bool):
+        return reference.complete
+    return tuple(filter(None, (box_in_part(box, index) for box in reference.complete)))
 
 
 def is_too_large_to_preview(layer: Layer) -> bool:

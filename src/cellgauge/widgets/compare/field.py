@@ -17,7 +17,7 @@ from cellgauge.core.reference import Reference
 from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
 from cellgauge.study.examples import Example, Reading, Source
 from cellgauge.widgets.common.layers import full_data, placement, plane_index, reference_of
-from cellgauge.widgets.common.scope import Selection, select, visible_region
+from cellgauge.widgets.common.scope import Selection, complete_within, select, visible_region
 
 #: Every contestant's labels stay in memory, at about two bytes a pixel.
 _MOST_PIXELS = 200_000_000
@@ -135,19 +135,5 @@ class Field:
                 f"The reference {layer.name} is {format_shape(whole.shape)} but {self.layer.name} "
                 f"is {format_shape(self.selection.shape)}; they must cover the same pixels."
             )
-        complete = whole.complete
-        if not isinstance(complete, bool):
-            complete = tuple(filter(None, (_within(box, self._index(layer)) for box in complete)))
+        complete = complete_within(whole, self._index(layer))
         return replace(whole, data=data, complete=complete, axes=None, spacing=None)
-
-
-def _within(box: Box, index: tuple[Any, ...]) -> Box | None:
-    """Return a box in the coordinates of a part of its array, or ``None`` if it lies outside."""
-    sides = []
-    for side, at in zip(box, index, strict=True):
-        first, stop = (at, at + 1) if isinstance(at, int) else (at.start or 0, at.stop or side.stop)
-        if side.stop <= first or side.start >= stop:
-            return None
-        if isinstance(at, slice):
-            sides.append(slice(max(side.start, first) - first, min(side.stop, stop) - first))
-    return tuple(sides)

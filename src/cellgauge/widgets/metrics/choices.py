@@ -36,8 +36,8 @@ class Choices:
             with_button(self.reference, open_reference),
             self.scope,
         )
-        self.mask.changed.connect(lambda layer: self._on_pick("mask", layer))
-        self.reference.changed.connect(lambda layer: self._on_pick("reference", layer))
+        self.mask.changed.connect(lambda layer: self.use("mask", layer))
+        self.reference.changed.connect(lambda layer: self.use("reference", layer))
         self.scope.changed.connect(lambda: on_change())
         self.partial.changed.connect(self._set_partial)
 
@@ -52,10 +52,13 @@ class Choices:
                     choice.value = layer
         self._changed()
 
-    def use(self, role: str, layer: Labels) -> None:
-        """Take a layer that was just opened as the mask or the reference, whatever its name."""
+    def use(self, role: str, layer: Labels | None) -> None:
+        """Take a layer as the mask or the reference, whatever its name suggests."""
         self._picked[role] = layer
-        self.choose_clear_layers()
+        if layer is None:
+            self._changed()
+        else:
+            self.choose_clear_layers()  # One choice may leave no doubt of the other.
 
     def next_step(self) -> tuple[str, str]:
         """Say what is lacking, and how to get it."""
@@ -81,10 +84,6 @@ class Choices:
         if mask is None or reference is None:
             return []
         return [(scope.value, scope) for scope in scopes(self._viewer, mask, reference)]
-
-    def _on_pick(self, role: str, layer: Labels | None) -> None:
-        self._picked[role] = layer
-        self._changed()
 
     def _changed(self) -> None:
         with self.scope.changed.blocked():

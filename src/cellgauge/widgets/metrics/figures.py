@@ -18,7 +18,7 @@ _MAIN_FIGURES = {
     "d_seg": "The points' mean distance from the top right corner. 0 is perfect.",
     "F1": "How well cells were found one for one, at IoU above 0.5. 1 is perfect.",
     "Jaccard": "The overlap of the two foregrounds, in percent. 100 is perfect.",
-    "missed": "Cells that the mask all but lacks. They pile up in the top left corner.",
+    "missed": "Cells that the mask all but lacks. They pile up on the left edge.",
     "added": "Mask objects that lie on no cell. They have no point in the scatter.",
 }
 _COUNTS = ("missed", "added")

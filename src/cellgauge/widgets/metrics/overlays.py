@@ -1,7 +1,6 @@
 """What the dock draws on the image: a cell's two outlines, and the pixels in error."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,13 @@ from cellgauge.metrics.lookup import (
 from cellgauge.metrics.parts import Part
 from cellgauge.metrics.result import Evaluation
 from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR
-from cellgauge.widgets.common.layers import OVERLAY_KEY, full_data, placement, remove_layer
+from cellgauge.widgets.common.layers import (
+    OVERLAY_KEY,
+    full_data,
+    keeping_selection,
+    placement,
+    remove_layer,
+)
 from cellgauge.widgets.metrics.scene import Scene
 
 #: Grey covers the labels' own colours, among which the errors would not show.
@@ -100,7 +105,7 @@ class Overlays:
             layer = self.layer(kind)
             self._layers.pop(kind, None)
             if layer is not None:
-                with self._keeping_selection():
+                with keeping_selection(self._viewer):
                     remove_layer(self._viewer, layer)
 
     def _draw(
@@ -128,18 +133,10 @@ class Overlays:
             data, metadata={OVERLAY_KEY: True}, **placement(anchor, anchor.ndim), **options
         )
         self._layers[kind] = layer, anchor
-        with self._keeping_selection():
+        with keeping_selection(self._viewer):
             layers, outlines = self._viewer.layers, self.layer(Vectors)
             layers.insert(len(layers) if outlines is None else layers.index(outlines), layer)
         return layer
-
-    @contextmanager
-    def _keeping_selection(self) -> Iterator[None]:
-        layers = self._viewer.layers
-        selected = list(layers.selection)
-        yield
-        if kept := [layer for layer in selected if layer in layers]:
-            layers.selection = kept
 
     def _go_to(self, anchor: Layer, centre: FloatArray, extent: tuple[int, ...]) -> None:
         dims, camera = self._viewer.dims, self._viewer.scene.camera

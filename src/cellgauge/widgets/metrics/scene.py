@@ -15,9 +15,11 @@ from cellgauge.widgets.common.layers import (
     full_data,
     image_layers,
     leading_axes,
+    plain_shape,
     plane_index,
     reference_of,
 )
+from cellgauge.widgets.common.scope import box_in_part, complete_within
 
 #: For each axis of a layer, a slice if it is scored, else the position of its slider.
 Index = tuple[int | slice, ...]
@@ -106,16 +108,14 @@ class Scene:
     def described_reference(self) -> Reference:
         """Return the scored part of the reference with its facts."""
         whole, index = reference_of(self.reference), self.indexes[self.reference]
-        complete = whole.complete
-        if not isinstance(complete, bool):
-            complete = tuple(filter(None, (_cut_box(box, index) for box in complete)))
+        complete = complete_within(whole, index)
         sized = whole if whole.spacing else reference_of(self.mask)
         facts: dict[str, Any] = {"axes": self.axes, "spacing": sized.spacing, "unit": sized.unit}
         return replace(whole, data=self.array(self.reference), complete=complete, **facts)
 
     def box_of(self, layer: Labels, box: Box) -> Box | None:
         """Translate a box of a layer into one of the scored arrays, if it touches them."""
-        return _cut_box(box, self.indexes[layer])
+        return box_in_part(box, self.indexes[layer])
 
     def under(self, viewer: ViewerModel, layer: Layer) -> Any:
         """Return the part of another layer, such as the image, that lies under the scored part."""
@@ -154,7 +154,7 @@ def _stack_letters(viewer: ViewerModel, mask: Labels, reference: Labels) -> str:
     count = min(mask.ndim, reference.ndim) - 2
     letters, shape = ["?"] * count, full_data(reference).shape[-count - 2 :]
     for layer in (reference, mask, *image_layers(viewer)) if count else ():
-        if full_data(layer).shape[: layer.ndim][-count - 2 :] == shape:
+        if plain_shape(layer)[-count - 2 :] == shape:
             for axis, letter in enumerate(leading_axes(layer, guess_channels=False)[-count:]):
                 if letters[axis] == "?" and letter not in letters:
                     letters[axis] = letter
@@ -177,10 +177,3 @@ def _scored_shape(layer: Labels, index: Index) -> tuple[int, ...]:
 
 def _cut(data: Any, index: Index) -> Any:
     return data if all(at == _ALL for at in index) else data[index]
-
-
-def _cut_box(box: Box, index: Index) -> Box | None:
-    sides = list(zip(box, index, strict=True))
-    if any(isinstance(at, int) and not side.start <= at < side.stop for side, at in sides):
-        return None
-    return tuple(side for side, at in sides if at == _ALL)

@@ -1,5 +1,7 @@
 """The top of the dock: the image under the cells, the mask, and the layer being edited."""
 
+from napari.layers import Labels
+
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import image_layers, labels_layers
 from cellgauge.widgets.common.pairing import clear_pair
@@ -17,9 +19,14 @@ class Choices:
         self.reference = dock.layer_choice(
             "Reference", labels_layers, "The layer that the tools edit.", nullable=True
         )
+        self._picked_mask: Labels | None = None
+        self.mask.changed.connect(lambda layer: setattr(self, "_picked_mask", layer))
 
     def choose_clear_layers(self) -> None:
-        """Fill in the mask and the reference where that is clear, without a signal."""
-        pair = clear_pair(labels_layers(self._viewer), self.mask.value, self.reference.value)
+        """Silently fill in what is clear. A mask that the user did not pick yields to a newer."""
+        present = labels_layers(self._viewer)
+        mask, reference = clear_pair(present, self._picked_mask, self.reference.value)
         with self.mask.changed.blocked(), self.reference.changed.blocked():
-            self.mask.value, self.reference.value = pair
+            self.reference.value = reference
+            if mask is not None or self.mask.value is reference:
+                self.mask.value = mask

@@ -6,7 +6,7 @@ from napari.layers import Labels, Vectors
 
 from cellgauge.core.arrays import Array, Box, FloatArray
 from cellgauge.editing.edit import Edit, Region, corner
-from cellgauge.widgets.common.layers import OVERLAY_KEY, placement, remove_layer
+from cellgauge.widgets.common.layers import OVERLAY_KEY, keeping_selection, placement, remove_layer
 
 #: (n, 2, 2): the start of each segment, then its step, as napari's Vectors layer takes them.
 Lines = FloatArray
@@ -75,21 +75,20 @@ class Guides:
     def place(self, over: Labels) -> Vectors:
         """Put the layer exactly on some labels and above all others, and keep the selection."""
         layers = self._viewer.layers
-        selected = list(layers.selection)
-        if self._layer not in layers:
-            self._layer = self._viewer.add_vectors(
-                _UNSEEN,
-                name="reference guides",
-                edge_color="transparent",
-                vector_style="line",
-                opacity=1,
-                blending="translucent_no_depth",
-                metadata={OVERLAY_KEY: True},
-            )
-        layers.move(layers.index(self._layer), len(layers))
+        with keeping_selection(self._viewer):
+            if self._layer not in layers:
+                self._layer = self._viewer.add_vectors(
+                    _UNSEEN,
+                    name="reference guides",
+                    edge_color="transparent",
+                    vector_style="line",
+                    opacity=1,
+                    blending="translucent_no_depth",
+                    metadata={OVERLAY_KEY: True},
+                )
+            layers.move(layers.index(self._layer), len(layers))
         for name, value in placement(over, 2).items():
             setattr(self._layer, name, value)
-        layers.selection = selected
         self._over = over
         self.fit_to_zoom()
         return self._layer

@@ -39,7 +39,7 @@ def copied_reference(mask: Reference, name: str) -> Reference:
 
 def remember_file(record: Record, path: Path) -> None:
     """Let Save write to this file without asking."""
-    record.file, record.file_time = path, path.stat().st_mtime_ns
+    record.file, record.file_time = path.absolute(), path.stat().st_mtime_ns
 
 
 def own_file(record: Record) -> Path | None:
@@ -62,5 +62,9 @@ def suggested_name(image: Layer | None, record: Record) -> str:
     """Name the file so that the commands pair it with its image."""
     if record.file:
         return str(record.file)
-    source = Path(image.source.path or Path(image.name).name) if image else Path("reference")
+    if image is None:
+        return "reference_labels.tif"
+    source = (
+        Path(image.source.path).absolute() if image.source.path else Path(Path(image.name).name)
+    )
     return str(source.parent / f"{source.stem}_labels.tif")

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from magicgui.widgets import PushButton
-from qtpy.QtCore import Qt
 
 from cellgauge.widgets.common.look import ACCENT, Message, button
 from cellgauge.widgets.reference import tools
@@ -41,10 +40,7 @@ class Toolbox:
         self._pointer: Pointer | None = None
         self.buttons: dict[str, PushButton] = {}
         self.keys: dict[str, Callable[[], object]] = {}
-        self.hint = Message()
-        # Two lines for every tool, so that the buttons below stay put.
-        self.hint.min_height = 2 * self.hint.native.fontMetrics().lineSpacing() + 4
-        self.hint.native.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hint = Message(lines=2)  # So that the buttons below stay put from tool to tool.
         for kind in (tools.Outline, tools.Trace, tools.Accept, tools.Cut, tools.Merge):
             self.add_tool(kind())
         self.add_tool(tools.Delete())

@@ -89,7 +89,8 @@ class RecipeForm(Container):
             with choice.changed.blocked():
                 choice.value = name
             choice.tooltip = stage.use_when
-        self._hint.say(METHODS[recipe.method].use_when)
+        lead = "" if recipe.method == "auto" else "When to use: "
+        self._hint.say(lead + METHODS[recipe.method].use_when)
         self._usual.clear()
         self._rare.clear()
         self.fields = {}
