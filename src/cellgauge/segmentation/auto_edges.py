@@ -10,7 +10,7 @@ from cellgauge.network.prediction import Grid, conditions_of, predict, scaled_pi
 
 #: The network cannot resolve the faint margin of a large nucleus, which people include. Between
 #: these diameters, in pixels, the image gains its full say in where the outline runs.
-_SMALL, _LARGE = 45.0, 80.0
+_SMALL, _LARGE = 55.0, 80.0
 #: Likewise for sharpness: out of focus, the light around a nucleus is blur and not margin.
 _BLURRED, _SHARP = 0.33, 0.45
 #: A margin ends at this fraction of the way from the local background to the interior.
