@@ -72,7 +72,7 @@ def network_inputs(pixels: FloatArray, conditions: Conditions) -> Features:
     brightness += _KNEE
     np.log(brightness, out=brightness)
     mean, mean_square = (_smooth(moment) for moment in _block_moments(brightness))
-    gain = 1 / np.sqrt(np.maximum(mean_square - mean**2, 0) + _FLAT**2)
+    gain: FloatArray = 1 / np.sqrt(np.maximum(mean_square - mean**2, 0) + _FLAT**2)
     mean, gain = (resample(field, pixels.shape, 1 / _BLOCK) for field in (mean, gain))
     inputs = Features.empty(pixels.shape[0], pixels.shape[1], 3, Arena(0))
     _interleave(
