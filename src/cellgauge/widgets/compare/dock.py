@@ -93,6 +93,8 @@ class CompareDock(Dock):
             self._reset()
             self._field = self.choices.field()
             self._links.hide()
+            self.headline.say("")
+            self.notes.say("")
             self._methods = method_names(baselines=self.baselines.value)
             self._recipes = [Contestant(name, Recipe.create(name)) for name in self._methods]
             self._play("Trying every method…", self._show_leaders)
