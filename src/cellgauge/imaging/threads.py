@@ -1,8 +1,9 @@
 """One budget of workers, and the thread pool that spends it."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
@@ -13,10 +14,12 @@ from cellgauge.core.progress import checkpoint, unreported
 T = TypeVar("T")
 R = TypeVar("R")
 
-#: Below this many pixels a band, starting a thread costs more than it saves.
+#: Below this many pixels a band, waking a thread costs more than it saves.
 _MIN_BAND_PIXELS = 100_000
 
 _budget: ContextVar[int | None] = ContextVar("workers", default=None)
+#: Threads start when first needed and then stay, since starting one takes as long as a small job.
+_pool = ThreadPoolExecutor(256, "cellgauge")
 
 
 def available_cores() -> int:
@@ -50,20 +53,28 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     work = list(items)
     threads = min(worker_count(), len(work))
     share = worker_count() // max(threads, 1)
+    waiting = deque(enumerate(work))
+    results: dict[int, R] = {}
 
-    def run(item: T) -> R:
+    def take_turns() -> None:
         with worker_budget(share), unreported():
-            checkpoint()
-            return function(item)
+            try:
+                while turn := _next_or_none(waiting):
+                    checkpoint()
+                    results[turn[0]] = function(turn[1])
+            finally:
+                waiting.clear()  # After an error, the other threads start nothing new.
 
-    if threads <= 1:
-        return [run(item) for item in work]
-    pool = ThreadPoolExecutor(threads, "cellgauge")
+    # The caller works too, so nested calls cannot starve, however busy the pool is.
+    others = [_pool.submit(copy_context().run, take_turns) for _ in range(threads - 1)]
     try:
-        futures = [pool.submit(copy_context().run, run, item) for item in work]
-        return [future.result() for future in futures]
+        take_turns()
     finally:
-        pool.shutdown(cancel_futures=True)
+        started = [future for future in others if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return [results[index] for index in range(len(work))]
 
 
 def over_row_bands(function: Callable[[int, int], R], shape: tuple[int, ...]) -> list[R]:
@@ -72,3 +83,10 @@ def over_row_bands(function: Callable[[int, int], R], shape: tuple[int, ...]) ->
     bands = max(1, min(worker_count(), rows, rows * columns // _MIN_BAND_PIXELS))
     edges = [rows * band // bands for band in range(bands + 1)]
     return parallel_map(lambda band: function(*band), pairwise(edges))
+
+
+def _next_or_none(queue: deque[T]) -> T | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None

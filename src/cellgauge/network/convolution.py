@@ -11,7 +11,7 @@ from cellgauge.imaging.threads import over_row_bands
 from cellgauge.network.lanes import CHANNELS, PIXELS, add_products, start_sums, store_sums
 
 #: Multiply-adds that take about as long as one pixel of a simple filter.
-_PRODUCTS_PER_PIXEL = 400
+_PRODUCTS_PER_PIXEL = 150
 _CACHE_LINE = 64
 
 
