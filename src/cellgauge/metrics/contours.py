@@ -1,7 +1,6 @@
 """Distances between outlines: Hausdorff and MAD, as in Gharipour & Liew 2016."""
 
 import numpy as np
-import scipy
 
 from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.core.progress import checkpoint
@@ -26,16 +25,16 @@ def contour_distances(matching: Matching, spacing: tuple[float, ...] | None = No
     object_points, objects = _contour(table.paint(on_cell.astype(np.int32)))
     checkpoint()
 
-    # One tree serves all cells: an extra axis sets each further from the rest than any two pixels.
-    step = np.asarray(spacing or [1.0] * len(table.box))
-    apart = float(step @ [side.stop for side in table.box])
-    tree = scipy.spatial.KDTree(
-        np.column_stack([cell_points * step, cells * apart]), balanced_tree=False
+    step = np.ones(3)
+    step[-len(table.box) :] = spacing or 1.0
+    by_cell = np.argsort(cells, kind="stable")
+    starts = np.searchsorted(cells[by_cell], np.arange(partner.max() + 2))
+    distances = _nearest(
+        object_points * step, partner[objects], cell_points[by_cell] * step, starts
     )
-    distances = tree.query(np.column_stack([object_points * step, partner[objects] * apart]))[0]
 
     largest = np.zeros(len(partner))
-    np.maximum.at(largest, objects, distances)
+    np.maximum.at(largest, objects.astype(np.intp), distances)
     length = np.bincount(objects, minlength=len(partner))
     total = np.bincount(objects, distances, len(partner))
     measured = length > 0
@@ -45,7 +44,32 @@ def contour_distances(matching: Matching, spacing: tuple[float, ...] | None = No
 def _contour(labels: IntArray) -> tuple[IntArray, IntArray]:
     """Return the pixels with a face on another id or on the image's edge, and their ids."""
     found = _exposed_pixels(labels.reshape(-1, *labels.shape[-2:]))
-    return found[:, -1 - labels.ndim : -1], found[:, -1]
+    return found[:, :3], found[:, 3]
+
+
+@kernel
+def _nearest(
+    points: FloatArray, cells: IntArray, contours: FloatArray, starts: IntArray
+) -> FloatArray:
+    """Return each point's distance to its cell's contour, ``contours[starts[c] : starts[c + 1]]``.
+
+    A contour is in raster order, so the search spreads from the point's own plane or row, and ends
+    once that coordinate alone is too far off.
+    """
+    distances = np.empty(len(points))
+    for index in range(len(points)):
+        point, contour = points[index], contours[starts[cells[index]] : starts[cells[index] + 1]]
+        axis = 1 if contour[0, 0] == contour[-1, 0] else 0
+        middle, best = np.searchsorted(contour[:, axis], point[axis]), np.inf
+        for at, direction in ((middle, 1), (middle - 1, -1)):
+            while 0 <= at < len(contour) and (contour[at, axis] - point[axis]) ** 2 < best:
+                squared = 0.0
+                for k in range(3):
+                    squared += (contour[at, k] - point[k]) ** 2
+                best = min(best, squared)
+                at += direction
+        distances[index] = np.sqrt(best)
+    return distances
 
 
 @kernel
