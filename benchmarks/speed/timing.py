@@ -21,7 +21,7 @@ class Row(NamedTuple):
     memory: tuple[float, float] | None = None
 
     def __str__(self) -> str:
-        ratio = self.peer / self.ours
+        ratio = float(self.peer / self.ours)
         target = f"{self.target:g}×" + " (missed)" * (ratio < self.target) if self.target else ""
         memory = " / ".join(f"{b / 1e6:,.0f}" for b in self.memory) + " MB" if self.memory else ""
         times = duration(self.ours), duration(self.peer)

@@ -137,3 +137,10 @@ def test_fitted_images_are_never_scored(data_folder, name):
 )
 def test_real_nuclei(data_folder, name, least):
     assert accuracy.scores(accuracy.unseen(name), accuracy.default)["f1"] >= least
+
+
+@pytest.mark.parametrize("blur", [6, 8, 10])
+def test_a_lone_defocused_nucleus_on_the_border_is_found(blur):
+    rows, columns = np.ogrid[:300, :400]
+    disc = np.hypot(rows - 10, columns - 200) < 30
+    assert cg.segment(np.round(200 * ndi.gaussian_filter(disc * 1.0, blur))).max() == 1

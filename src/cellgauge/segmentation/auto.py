@@ -18,6 +18,8 @@ _SURE_ODDS, _SURE_DEPTH = 2.0, 0.55
 #: Grainy noise gives a foreground of which less than this share is sure, and which lies less
 #: than this many standard deviations above the background.
 _LEAST_SURE, _LEAST_CONTRAST = 0.14, 1.7
+#: Where nothing is sure, likely objects stay if they stand out by this many deviations.
+_LIKELY_ODDS, _PLAIN_CONTRAST = 1.0, 10.0
 
 
 def auto(plane: Plane, settings: Settings) -> IntArray:
@@ -26,6 +28,9 @@ def auto(plane: Plane, settings: Settings) -> IntArray:
         return label(plane.pixels > level)
     maps = plane.derive(predict)
     sure = (maps.coarse_foreground > _SURE_ODDS) & (maps.depth > _SURE_DEPTH)
+    if not sure.any() and plane.whole is None and _contrast(plane) > _PLAIN_CONTRAST:
+        # A lone nucleus out of focus has no sharper neighbour to be the debris of.
+        sure = maps.coarse_foreground > _LIKELY_ODDS
     if _is_noise(plane, sure):
         return np.zeros(plane.pixels.shape, np.int32)
     objects = label(foreground(plane))
@@ -41,11 +46,15 @@ def _is_noise(plane: Plane, sure: BoolArray) -> bool:
     maps = plane.derive(predict)
     if np.count_nonzero(sure) > _LEAST_SURE * np.count_nonzero(maps.coarse_foreground > 0):
         return False
-    pixels, inside = plane.derive(scaled_pixels), maps.foreground > 0
-    if not sure.any() or inside.all():
-        return True
-    contrast = pixels[inside].mean() - pixels[~inside].mean()
-    return bool(contrast < _LEAST_CONTRAST * pixels[~inside].std())
+    return not sure.any() or _contrast(plane) < _LEAST_CONTRAST
+
+
+def _contrast(plane: Plane) -> float:
+    """Return how far the foreground lies above the rest, in the rest's standard deviations."""
+    pixels, inside = plane.derive(scaled_pixels), plane.derive(predict).foreground > 0
+    if inside.all() or not inside.any():
+        return 0.0
+    return float((pixels[inside].mean() - pixels[~inside].mean()) / (pixels[~inside].std() + 1e-9))
 
 
 def _mask_level(plane: Plane) -> float | None:
