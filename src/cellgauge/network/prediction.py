@@ -42,9 +42,12 @@ class Grid(NamedTuple):
         rows, columns = (2 * math.ceil(size / step / 2) for size in (height - top, width - left))
         return cls((rows, columns), step, (top, left))
 
-    def enlarge(self, values: FloatArray, shape: tuple[int, ...]) -> FloatArray:
-        """Resample values on this grid back onto the plane, which has this shape."""
-        return resample(values, shape, 1 / self.step, tuple(-at / self.step for at in self.corner))
+    def enlarge(self, values: FloatArray, shape: tuple[int, ...], top: int = 0) -> FloatArray:
+        """Resample values on this grid onto the plane, or a band of this shape from row ``top``."""
+        row, column = (top - self.corner[0]) / self.step, -self.corner[1] / self.step
+        first = min(max(int(row) - 4, 0), len(values) - 1)
+        last = math.ceil(row + shape[0] / self.step) + 4
+        return resample(values[first:last], shape, 1 / self.step, (row - first, column))
 
     def coarse_centres(self, shape: tuple[int, ...]) -> list[IntArray]:
         """Return the plane's rows and columns under the centres of this grid's 2×2 blocks."""
