@@ -20,13 +20,13 @@ _COARSE_DIAMETER = 16
 #: In pixels. Stacks are seldom sampled as finely in depth as across.
 _USUAL_Z_STEP = 2.0
 #: Smoothing, in diameters, of the brightness and of the relief whose peaks are cells.
-_BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.12
+_BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.14
 #: Two peaks are one cell unless the relief between them dips below this share of the lower.
 _SADDLE = 0.98
 #: A section goes whole to a cell that holds this share of it.
 _MAJORITY = 0.8
 #: A plane missed a section if this share of it is background there, yet brighter.
-_MISSED_SHARE = 0.5
+_MISSED_SHARE = 0.6
 #: A cell ends at this share of the way from its surroundings to its centre's brightness.
 _GLOW_LEVEL = 0.18
 #: An object under this share of the usual brightness is the glow of another.
