@@ -212,6 +212,21 @@ def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
     assert np.array_equal(cg.read_labels(tmp_path / "out" / "a.tif"), layer.data)
 
 
+def test_a_folder_of_unnamed_stacks_is_read_as_the_dock_reads_its_own(
+    viewer, dock, finish, tmp_path
+):
+    frames = np.stack([FIVE] * 4 + [IMAGE])
+    (tmp_path / "in").mkdir()
+    tifffile.imwrite(tmp_path / "in" / "a.tif", frames)
+    viewer.add_image(frames)
+    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
+    assert "frames or depth" in dock.runner.message.value
+    choose(dock, "All frames")
+    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
+    finish(dock.recipes)
+    assert cg.read_labels(tmp_path / "out" / "a.tif").max(axis=(1, 2)).tolist() == [5, 5, 5, 5, 9]
+
+
 def test_a_closed_dock_does_no_work(viewer, open_dock, qtbot):
     viewer.add_image(IMAGE)
     docks = [open_dock(SegmentDock) for _ in range(3)]

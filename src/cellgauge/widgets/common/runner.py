@@ -14,9 +14,9 @@ from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import monitored
 from cellgauge.widgets.common.look import Message, row
 
-_TICK_MS = 10
+_TICK_MS = 3
 #: Work that ends sooner never shows the bar, so a live preview does not flicker.
-_TICKS_BEFORE_BAR = 15
+_TICKS_BEFORE_BAR = 50
 
 
 @dataclass

@@ -47,7 +47,7 @@ class SegmentDock(Dock):
             self,
             self._resolved_recipe,
             partial(setattr, self, "recipe"),
-            lambda: self.channel.value,
+            self._folder_geometry,
         )
         self.lay_out(
             form(self.image, self.channel, self.scope),
@@ -135,6 +135,18 @@ class SegmentDock(Dock):
     def _resolved_recipe(self) -> Recipe:
         recipe = self.recipe
         return recipe.with_settings({"diameter": recipe.common.diameter or self._diameter})
+
+    def _folder_geometry(self) -> dict[str, Any]:
+        """Return the channel and, where the file names none, the axes that "Work on" implies."""
+        layer, channel = self.image.value, self.channel.value
+        if layer is None or "?" not in layers.leading_axes(layer, guess_channels=False):
+            return {"channel": channel}
+        pairs = zip(self.scope.value, layers.leading_axes(layer), strict=True)
+        axes = "".join(known if chosen == scope.IN_VIEW else chosen for chosen, known in pairs)
+        axes += "YXC" if layer.rgb else "YX"
+        if "?" in axes:
+            raise InputError('Choose under "Work on" whether such stacks hold frames or depth.')
+        return {"axes": axes, "channel": channel if "C" in axes else None}
 
     def _select(self, letters: str) -> scope.Selection:
         layer = self.image.value

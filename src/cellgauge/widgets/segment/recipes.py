@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QMessageBox
@@ -28,9 +29,9 @@ class Recipes:
         dock: Dock,
         current: Callable[[], Recipe],
         show: Callable[[Recipe], object],
-        channel: Callable[[], int | None],
+        geometry: Callable[[], dict[str, Any]],
     ) -> None:
-        self._dock, self._current, self._show, self._channel = dock, current, show, channel
+        self._dock, self._current, self._show, self._geometry = dock, current, show, geometry
         self.runner = dock.new_runner()
         self._run = button("Run on folder…", "Segment every image in a folder.", self.run_on_folder)
         self.widget = row(
@@ -61,13 +62,13 @@ class Recipes:
         from cellgauge.study.experiment import segment_files
 
         with self._dock.reporting():
-            recipe, channel = self._current(), self._channel()
+            recipe, geometry = self._current(), self._geometry()
             images = images or self._dock.ask_folder("The folder of images")
             output = images and (output or self._ask_output(images))
             if images and output:
                 self._run.enabled = False
                 self.runner.submit(
-                    lambda: segment_files(recipe, [images], output, channel=channel),
+                    lambda: segment_files(recipe, [images], output, **geometry),
                     lambda run: self.runner.message.say(
                         "\n".join(map(str, [run, *run.failures[:_FAILURES_SHOWN]]))
                     ),
