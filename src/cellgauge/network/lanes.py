@@ -1,4 +1,4 @@
-"""Sums for 8 pixels by 16 channels, held in vector registers.
+"""Sums for 6 pixels by 16 channels, held in vector registers.
 
 Numba's own vectoriser keeps a convolution's running sums in memory, which is several times
 slower. LLVM maps these vectors onto whatever registers the processor has. The functions can only
@@ -12,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-PIXELS, CHANNELS = 8, 16
+#: The sums then fill 12 of AVX2's 16 registers; with 8 pixels they spill, at half the speed.
+PIXELS, CHANNELS = 6, 16
 
 _VECTOR = ir.VectorType(ir.FloatType(), CHANNELS)
 _ZERO = ir.Constant(_VECTOR, None)
