@@ -52,9 +52,13 @@ def test_type_and_layout_do_not_change_the_cells(method, convert):
 def test_artefacts_leave_the_other_cells_alone(method, where, value):
     faulty, elsewhere = IMAGE.astype(float), np.ones(IMAGE.shape, bool)
     faulty[where], elsewhere[43:57, 98:112] = value, False
-    result = cg.evaluate(cg.segment(faulty, method) * elsewhere, cg.segment(IMAGE, method))
-    assert result.summary.f1 == 1
-    assert result.summary.jaccard > 98
+    # An artefact that is found as an object counts in the estimate of the diameter, and a slightly
+    # different one moves outlines by a fraction of a pixel.
+    for diameter, least_jaccard in ((24, 98), (None, 97)):
+        found, clean = (cg.segment(image, method, diameter=diameter) for image in (faulty, IMAGE))
+        result = cg.evaluate(found * elsewhere, clean)
+        assert result.summary.f1 == 1
+        assert result.summary.jaccard > least_jaccard
 
 
 @DEFAULT_AND_QUICK
@@ -106,6 +110,13 @@ def test_a_manual_level_holds_beyond_the_intensity_scale(level):
     image[46:54, 101:109], image[100, 5] = 65535, 30_000
     labels = cg.segment(image, "threshold", "none", level=level, min_area=0, fill_holes=False)
     assert np.array_equal(labels > 0, image > level)
+
+
+@DEFAULT_AND_QUICK
+@pytest.mark.parametrize(("side", "pitch"), [(1, 2), (1, 3), (2, 4), (3, 5)])
+def test_a_mask_of_tiny_dots_keeps_them_all(method, side, pitch):
+    on = np.arange(40 * pitch) % pitch < side
+    assert cg.segment(np.outer(on, on), method).max() == 1600
 
 
 def test_each_frame_of_a_series_stands_alone():

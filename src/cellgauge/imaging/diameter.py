@@ -10,11 +10,13 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import vector_kernel
+from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.smoothing import gaussian
 
 #: Used where an image shows no object to measure.
 FALLBACK_DIAMETER = 30.0
+_SPECK_DIAMETER = 3.0
 
 #: The search runs on about this many pixels a side.
 _SIDE = 256
@@ -47,6 +49,9 @@ def estimate_diameter(pixels: FloatArray, noise: float) -> float:
         top, left = busiest_corner(pixels, side)
         pixels = pixels[top : top + side, left : left + side].copy()
         diameter = _strongest_scale(pixels, noise, step)
+    # A mask's objects are real, even where they are too small for the search to measure.
+    if (diameter or 0) <= _DISC_WIDTH and np.ptp(pixels) and mask_level(pixels):
+        return _SPECK_DIAMETER
     return diameter or FALLBACK_DIAMETER
 
 

@@ -6,10 +6,10 @@ from cellgauge.core.arrays import BoolArray, IntArray
 from cellgauge.core.settings import Settings
 from cellgauge.imaging.components import label
 from cellgauge.imaging.kernels import kernel
+from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.plane import Plane
 from cellgauge.network.prediction import Grid, predict, scaled_pixels
 from cellgauge.segmentation.auto_edges import foreground
-from cellgauge.segmentation.auto_masks import mask_level
 from cellgauge.segmentation.auto_scale import measure_diameter
 from cellgauge.segmentation.method import Method
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.diameter import FALLBACK_DIAMETER, busiest_corner, estimate_diameter
+from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.resampling import resample
 from cellgauge.network.inputs import Conditions
 from cellgauge.network.prediction import coarsest_step, run_scaled
-from cellgauge.segmentation.auto_masks import mask_level
 from cellgauge.splitting.auto_basins import peak_regions
 
 #: The side of a look's window, in the network's pixels: about twelve nuclei.
@@ -42,6 +42,8 @@ class _Sighting(NamedTuple):
 def measure_diameter(pixels: FloatArray, noise: float) -> float:
     """Return the typical nucleus's diameter, correcting the quick estimate until it is stable."""
     guess = estimate_diameter(pixels, noise)
+    if guess < _SMALLEST_GUESS and mask_level(pixels) is not None:
+        return guess  # A mask's specks are too small for the network to measure.
     best = _settle(pixels, guess)
     for fraction in _FINER:
         if best.nuclei < _ENOUGH_NUCLEI and guess * fraction >= _SMALLEST_GUESS:

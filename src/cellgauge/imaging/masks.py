@@ -1,4 +1,4 @@
-"""Recognising an image that is already a mask, and so needs no network."""
+"""Recognising an image that is already a mask."""
 
 import numpy as np
 
