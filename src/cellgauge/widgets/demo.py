@@ -1,6 +1,8 @@
 """A viewer with a sample, its reference and the docks, already scored."""
 
 import napari
+from qtpy.QtCore import QTimer
+from qtpy.QtGui import QGuiApplication
 
 from cellgauge.widgets.common.tabs import PURPOSES, show_dock
 
@@ -17,5 +19,10 @@ def open_demo(viewer: napari.Viewer) -> None:
 
 def run_demo() -> None:
     """Open the demo in a new window, and return when it is closed."""
-    open_demo(napari.Viewer(title="cellgauge"))
+    viewer = napari.Viewer(title="cellgauge")
+    screen = QGuiApplication.primaryScreen().availableGeometry()
+    width, height = min(screen.width(), 1500), min(screen.height(), 900)
+    viewer.window.set_geometry(screen.x(), screen.y(), width, height)
+    open_demo(viewer)
+    QTimer.singleShot(200, viewer.reset_view)  # Once the docks have taken their room.
     napari.run()
