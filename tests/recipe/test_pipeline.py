@@ -52,13 +52,11 @@ def test_type_and_layout_do_not_change_the_cells(method, convert):
 def test_artefacts_leave_the_other_cells_alone(method, where, value):
     faulty, elsewhere = IMAGE.astype(float), np.ones(IMAGE.shape, bool)
     faulty[where], elsewhere[43:57, 98:112] = value, False
-    # An artefact that is found as an object counts in the estimate of the diameter, and a slightly
-    # different one moves outlines by a fraction of a pixel.
-    for diameter, least_jaccard in ((24, 98), (None, 97)):
+    for diameter in (24, None):
         found, clean = (cg.segment(image, method, diameter=diameter) for image in (faulty, IMAGE))
         result = cg.evaluate(found * elsewhere, clean)
         assert result.summary.f1 == 1
-        assert result.summary.jaccard > least_jaccard
+        assert result.summary.jaccard > 98
 
 
 @DEFAULT_AND_QUICK

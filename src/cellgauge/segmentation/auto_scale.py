@@ -29,6 +29,8 @@ _SMALLEST_GUESS, _SMALLEST_NUCLEUS = 6.0, 3.5
 _GLOW_SIDE, _GLOW_SHARPNESS = _LOOK_SIDE // 4, 0.33
 #: A region counts as a nucleus if the network puts its centre at least this deep.
 _SURE_DEPTH = 0.6
+#: A region at the top of the scale, and under this share of the usual width, is a burnt-out patch.
+_CLIPPED, _BURN_WIDTH = 0.99, 0.5
 _PROMINENCES = np.full(2, 0.35)
 
 
@@ -76,9 +78,12 @@ def _look(pixels: FloatArray, diameter: float) -> _Sighting:
     relief = maps.relief
     regions = peak_regions(inside.astype(np.int32), relief, _PROMINENCES, 0.0)
     peaks, areas = np.unique(regions[inside], return_counts=True)
-    widths = 2 * step * np.sqrt(4 / np.pi * areas[relief.ravel()[peaks] > _SURE_DEPTH])
+    is_sure = relief.ravel()[peaks] > _SURE_DEPTH
+    widths = 2 * step * np.sqrt(4 / np.pi * areas[is_sure])
     if not len(widths):
         return _Sighting(diameter, 0)
+    is_clipped = window[::2, ::2].ravel()[peaks[is_sure]] > _CLIPPED
+    widths = widths[~(is_clipped & (widths < _BURN_WIDTH * np.median(widths)))]
     # Between a vote per pixel, which clumps would win, and one per object, which debris would.
     # A mean rather than a median lands between two sizes of nucleus, where both can be seen.
     return _Sighting(math.exp(np.average(np.log(widths), weights=widths)), len(widths))
