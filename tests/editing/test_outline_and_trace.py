@@ -28,7 +28,7 @@ def iou(first, second):
 @given(st.sampled_from(list(map(tuple, np.argwhere(NINE)))), st.floats(16, 40))
 def test_any_pixel_and_a_rough_diameter_give_the_cell(point, diameter):
     found = applied(EMPTY, outline(IMAGE, EMPTY, point, diameter, 1)) == 1
-    assert iou(found, NINE[point] == NINE) >= 0.8
+    assert iou(found, NINE[point] == NINE) >= 0.88
 
 
 def test_the_right_diameter_gives_the_edge_within_a_pixel():

@@ -16,6 +16,9 @@ _SEARCH_PIXELS, _FINE_PIXELS = 24, 64
 _POINTS = 96
 #: People outline a well-resolved cell about this many diameters beyond its steepest edge.
 _MARGIN = 0.01
+#: A cell well under the typical size comes out too loose, so it is sought again at its own size,
+#: unless it is a speck of under this many pixels.
+_RETRY_SHARE, _SMALLEST_RETRY = 0.8, 20
 
 
 def outline(image: Array, labels: Array, point: Point, diameter: float, new_id: int) -> Edit:
@@ -49,11 +52,19 @@ def find_edge(image: Array, labels: Array, point: Point, diameter: float) -> Flo
     check_inside(point, labels.shape)
     if labels[point]:
         raise InputError("A cell is already drawn here.")
+    ring = _best_ring(image, labels, point, diameter)
+    found = fit_ellipses(ring[None]).diameter[0]
+    if _SMALLEST_RETRY < found < _RETRY_SHARE * diameter:
+        ring = _best_ring(image, labels, point, found)
+    return _sharpen(image, labels, ring)
+
+
+def _best_ring(image: Array, labels: Array, point: Point, diameter: float) -> FloatArray:
     window, scene = look_around(image, labels, point, diameter)
     if np.ptp(scene.pixels) == 0:
         raise InputError("The image is blank around this point.")
     rings = propose(scene)
-    return _sharpen(image, labels, window.to_image(rings[merit(measure(scene, rings)).argmax()]))
+    return window.to_image(rings[merit(measure(scene, rings)).argmax()])
 
 
 def look_around(image: Array, labels: Array, point: Point, diameter: float) -> tuple[Window, Scene]:
