@@ -16,7 +16,8 @@ from benchmarks.datasets import Pair, load, true_diameter
 from benchmarks.held_out import TRAINING_SETS, held_out
 from benchmarks.peers import skimage_recipe
 from cellgauge.imaging.calibration import calibrate
-from cellgauge.segmentation import auto, auto_edges
+from cellgauge.methods.auto import edges as auto_edges
+from cellgauge.methods.auto import method as auto
 
 NUCLEI = ("u2os", "nih3t3", "bbbc039", "dsb2018")
 SCORES = ["jaccard", "f1", "mean_f1", "seg", "mean_d_seg"]

@@ -10,8 +10,8 @@ from scipy.special import expit, log_softmax, softmax
 from benchmarks.datasets import load, true_diameter
 from benchmarks.editing import inner_cells, iou, is_held_out, random_point
 from cellgauge.editing.edit import enclosed
-from cellgauge.editing.judging import WEIGHTS_FILE, measure
 from cellgauge.editing.outline import look_around
+from cellgauge.editing.outline_ranker import WEIGHTS_FILE, measure
 from cellgauge.editing.proposals import propose
 
 CLICKS = {"u2os": 2000, "nih3t3": 1300, "bbbc039": 7500, "dsb2018": 1200, "neuroblastoma": 100}

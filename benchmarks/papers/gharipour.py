@@ -96,7 +96,12 @@ def _segmentation_table(name: str, every: int) -> str:
     rows = [
         (
             f"{published.SHORT_NAMES[method]}, `{method}`",
-            *map(beside, _as_published(name, method, every).mean()[list(_SCORES)], figures),
+            *map(
+                beside,
+                _as_published(name, method, every).mean()[list(_SCORES)],
+                figures,
+                strict=False,
+            ),
         )
         for method, figures in published.SEGMENTATION[name].items()
     ]
@@ -109,7 +114,7 @@ def _detection_table(every: int) -> str:
         for (method, split), figures in published.DETECTION.items():
             mean = _scores(name, method, split, every).mean()
             recipe = f"`{method}`" if split == "none" else f"`{method}` + `{split}`"
-            counts = map(beside, (mean.added, mean.missing), figures[index])
+            counts = map(beside, (mean.added, mean.missing), figures[index], strict=False)
             large = f"{mean.added_large:.1f} / {mean.missing_large:.1f}" if name in _REAL else ""
             cuts = "" if name == "bbbc005" else f"{mean.split:.1f} / {mean.merged:.1f}"
             rows.append((f"`{name}`", recipe, *counts, large, cuts))

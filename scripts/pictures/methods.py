@@ -9,14 +9,13 @@ import skimage as ski
 
 import cellgauge as cg
 from cellgauge.core.settings import Spec, specs
+from cellgauge.methods.binned_plane import WORKING_DIAMETER
+from cellgauge.methods.level_sets.regions import MIN_PRIOR
+from cellgauge.methods.method import Method
+from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.splitter import Splitter
 from cellgauge.recipe.common import CommonSettings
-from cellgauge.segmentation import METHODS
-from cellgauge.segmentation.grid import WORKING_DIAMETER
-from cellgauge.segmentation.method import Method
-from cellgauge.segmentation.regions import MIN_PRIOR
 from cellgauge.simulation.field import simulate
-from cellgauge.splitting import SPLITTERS
-from cellgauge.splitting.splitter import Splitter
 
 DOCS = Path(__file__).parents[2] / "docs"
 PICTURES = DOCS / "images" / "methods"

@@ -5,13 +5,13 @@ from matplotlib.figure import Figure
 
 import cellgauge as cg
 from benchmarks.papers.page import PAGE, save_small
+from cellgauge.methods.splitters.bottlenecks import bottlenecks
+from cellgauge.methods.splitters.clumps import make_clump
+from cellgauge.methods.splitters.cutting import whole_piece
+from cellgauge.methods.splitters.geodesic import GeodesicSettings, choose_cuts
+from cellgauge.methods.splitters.pockets import on_hull
+from cellgauge.methods.splitters.symmetry import centroid, symmetry_centre
 from cellgauge.plots.colours import SERIES_COLOURS
-from cellgauge.splitting.bottlenecks import bottlenecks
-from cellgauge.splitting.clumps import make_clump
-from cellgauge.splitting.cutting import whole_piece
-from cellgauge.splitting.geodesic import GeodesicSettings, choose_cuts
-from cellgauge.splitting.pockets import on_hull
-from cellgauge.splitting.symmetry import centroid, symmetry_centre
 
 DIAMETER = 70
 TITLES = (

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from cellgauge import InputError, Reference, read_image, read_labels, write_labels
 from cellgauge.core.reference import Origin
-from cellgauge.io import facts
+from cellgauge.io import reference_metadata
 from cellgauge.io.labels import saved_facts
 
 FORMATS = [".tif", ".png", ".zip", ".geojson"]
@@ -129,7 +129,7 @@ def test_labels_of_another_image_are_refused_but_channels_do_not_matter(tmp_path
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_newer_format_is_refused(tmp_path, monkeypatch, suffix):
     with monkeypatch.context() as patch:
-        patch.setattr(facts, "FORMAT_VERSION", 2)
+        patch.setattr(reference_metadata, "FORMAT_VERSION", 2)
         write_labels(tmp_path / f"a{suffix}", awkward_cells())
     with pytest.raises(InputError, match="newer cellgauge"):
         read_labels(tmp_path / f"a{suffix}")

@@ -7,7 +7,7 @@ from scipy import ndimage as ndi
 
 import cellgauge as cg
 from cellgauge.imaging.basins import peak_basins
-from cellgauge.segmentation import METHODS
+from cellgauge.methods.registry import METHODS
 from tests.fields import discs, photograph, same_partition
 
 # Two balls on top of each other, two side by side, and one alone.

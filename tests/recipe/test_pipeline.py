@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import cellgauge as cg
+from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import StageCache
-from cellgauge.segmentation import METHODS
 from tests.fields import NINE, discs, photograph, same_partition
 
 IMAGE = photograph(NINE)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import cellgauge as cg
-from cellgauge.segmentation import METHODS
+from cellgauge.methods.registry import METHODS
 
 VERSION_1 = """{
   "format": "cellgauge recipe", "version": 1, "cellgauge": "0.1.0",

@@ -8,8 +8,7 @@ from skimage.segmentation import expand_labels
 
 import cellgauge as cg
 from cellgauge.core.reference import Origin
-from cellgauge.segmentation import METHODS
-from cellgauge.splitting import SPLITTERS
+from cellgauge.methods.registry import METHODS, SPLITTERS
 from tests.fields import NINE, discs, photograph
 
 IMAGE = photograph(NINE)

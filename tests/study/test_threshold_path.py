@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cellgauge as cg
-from cellgauge.study.examples import Reading, Source
+from cellgauge.study.examples import ReadOptions, Source
 from cellgauge.study.threshold_path import threshold_path
 
 IMAGE, LABELS = cg.simulate("spread", shape=(256, 256), diameter=40, seed=3)
@@ -11,7 +11,7 @@ RULES |= {f"k = {k}": ("kmeans", {"k": k}) for k in (2, 3, 4, 5)}
 
 
 def path_of(image, labels):
-    return threshold_path(next(Source("a", image, labels).examples(Reading())))
+    return threshold_path(next(Source("a", image, labels).examples(ReadOptions())))
 
 
 @pytest.mark.parametrize("image", [IMAGE, (IMAGE // 16).astype(np.uint8), IMAGE / 4095])

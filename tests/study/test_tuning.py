@@ -8,7 +8,7 @@ from skimage.segmentation import expand_labels
 
 import cellgauge as cg
 from benchmarks.labs import redrawn, some_cells
-from cellgauge.segmentation import METHODS
+from cellgauge.methods.registry import METHODS
 from cellgauge.study.tuning import TunedRecipe, subjects
 from tests.fields import NINE, discs, photograph
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cellgauge import Recipe
-from cellgauge.study.examples import Reading, Source
+from cellgauge.study.examples import ReadOptions, Source
 from cellgauge.study.tuning.guard import Guard
 from cellgauge.study.tuning.search import Search, Space
 from tests.fields import discs, photograph
@@ -75,5 +75,5 @@ ALL = discs((300, 300), SPOTS[:21], 10)
     ],
 )
 def test_the_guard_watches_where_nothing_is_drawn(default, labels, is_allowed):
-    (example,) = Source("a", photograph(ALL), ALL * (ALL <= 5)).examples(Reading(partial=True))
+    (example,) = Source("a", photograph(ALL), ALL * (ALL <= 5)).examples(ReadOptions(partial=True))
     assert Guard(example, default).allows(labels) is is_allowed

@@ -9,7 +9,7 @@ from skimage.segmentation import expand_labels
 
 import cellgauge as cg
 from cellgauge.core.progress import checkpoint
-from cellgauge.segmentation import METHODS
+from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.compare import dock as dock_module
 from cellgauge.widgets.compare import field
 from cellgauge.widgets.compare.display import Plot, View

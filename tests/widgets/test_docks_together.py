@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 import cellgauge as cg
 from cellgauge.core.reference import Reference
-from cellgauge.widgets.common.strays import is_stray
+from cellgauge.widgets.common.mislabelled_layers import is_stray
 from cellgauge.widgets.common.tabs import PURPOSES, show_dock
 from cellgauge.widgets.metrics.dock import MetricsDock
 from cellgauge.widgets.segment.dock import SegmentDock

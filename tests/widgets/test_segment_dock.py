@@ -8,7 +8,7 @@ import tifffile
 
 import cellgauge as cg
 from cellgauge.core.progress import checkpoint
-from cellgauge.segmentation import METHODS
+from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.common import scope
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, discs, photograph, same_partition

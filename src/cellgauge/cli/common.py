@@ -108,7 +108,7 @@ def parse_spacing(text: str | None) -> tuple[float, ...] | None:
 
 def recipe_from_options(
     method: str | None, split: str | None, assignments: list[str] | None, file: Path | None
-) -> "Recipe":
+) -> Recipe:
     """Build the recipe that the options describe; ``--split`` and ``--set`` adjust a saved one."""
     from cellgauge.recipe.recipe import Recipe
 

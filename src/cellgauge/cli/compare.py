@@ -88,7 +88,7 @@ def compare(
 
 def _by_name(entries: list[str] | None, noun: str) -> dict[str, Path]:
     """Name each path as the user did, or after itself."""
-    from cellgauge.segmentation import METHODS
+    from cellgauge.methods.registry import METHODS
 
     named: dict[str, Path] = {}
     for entry in entries or ():

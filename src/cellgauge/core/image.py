@@ -113,7 +113,7 @@ def check_spacing(spacing: Spacing | None, axes: str) -> tuple[float, ...] | Non
     spatial = [axis for axis in "ZYX" if axis in axes]
     try:
         sizes = [float(size) for size in np.atleast_1d(spacing)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         sizes = []
     if len(sizes) == 1:
         sizes *= len(spatial)

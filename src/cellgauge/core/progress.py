@@ -8,11 +8,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from cellgauge.core.errors import Cancelled
-
-T = TypeVar("T")
 
 #: Called with the fraction done, from 0 to 1.
 Progress = Callable[[float], object]
@@ -74,7 +71,7 @@ def checkpoint(fraction: float | None = None) -> None:
         _report(fraction)
 
 
-def steps(items: Collection[T]) -> Iterator[T]:
+def steps[T](items: Collection[T]) -> Iterator[T]:
     """Iterate with a checkpoint before each item."""
     for done, item in enumerate(items):
         checkpoint(done / len(items))

@@ -87,7 +87,7 @@ class Spec:
         is_number = isinstance(value, str | Real) and not isinstance(value, bool)
         try:
             number = float(value) if is_number else math.nan
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             number = math.nan
         low, high = self.limits or (-math.inf, math.inf)
         if not low <= number <= high or (self.kind is int and not number.is_integer()):

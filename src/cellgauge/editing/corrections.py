@@ -24,8 +24,8 @@ from cellgauge.editing.edit import (
 from cellgauge.editing.window import read_window
 from cellgauge.imaging.components import label
 from cellgauge.imaging.plane import Plane
-from cellgauge.splitting.auto import AUTO, AutoSplitSettings
-from cellgauge.splitting.geodesic_path import geodesic_path
+from cellgauge.methods.auto.splitter import AUTO_SPLITTER, AutoSplitSettings
+from cellgauge.methods.splitters.geodesic_path import geodesic_path
 
 #: A cut leaves no piece under this share of its cell.
 _SMALLEST_SHARE = 0.02
@@ -115,7 +115,7 @@ def split_clump(
     pixels = inside.astype(np.float32) if image is None else read_window(image, box).pixels
     plane, objects = Plane(pixels, diameter), label(inside)
     for eagerness in (0.0, 0.5, 1.0):
-        pieces = AUTO.run(objects, plane, AutoSplitSettings(splitting=eagerness))
+        pieces = AUTO_SPLITTER.run(objects, plane, AutoSplitSettings(splitting=eagerness))
         if len(np.unique(pieces[inside])) > objects.max():
             return _relabel(labels, box, pieces, new_id)
     raise InputError("This looks like one cell; click on its edge, then on the opposite edge.")

@@ -5,8 +5,8 @@ import numpy as np
 from cellgauge.core.arrays import Array, FloatArray
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Edit, Point, add_cell, box_around, check_inside, enclosed
-from cellgauge.editing.judging import measure, merit
-from cellgauge.editing.proposals import Scene, propose, settle
+from cellgauge.editing.outline_ranker import measure, merit
+from cellgauge.editing.proposals import Surroundings, propose, settle
 from cellgauge.editing.rings import fit_ellipses, normals, resample
 from cellgauge.editing.window import Window, read_window
 from cellgauge.imaging.smoothing import gaussian
@@ -67,7 +67,9 @@ def _best_ring(image: Array, labels: Array, point: Point, diameter: float) -> Fl
     return window.to_image(rings[merit(measure(scene, rings)).argmax()])
 
 
-def look_around(image: Array, labels: Array, point: Point, diameter: float) -> tuple[Window, Scene]:
+def look_around(
+    image: Array, labels: Array, point: Point, diameter: float
+) -> tuple[Window, Surroundings]:
     """Read the surroundings of a click, in which the cells already drawn are background."""
     box = box_around(point, 2 * diameter, image.shape)
     window = read_window(image, box, max(1, int(diameter / _SEARCH_PIXELS)), labels)
@@ -75,7 +77,7 @@ def look_around(image: Array, labels: Array, point: Point, diameter: float) -> t
     pixels = gaussian(window.pixels, max(0.025 * diameter, 0.6))
     click = np.minimum(window.to_window(np.array(point)), np.subtract(pixels.shape, 1))
     background = np.percentile(pixels[box_around(click, diameter, pixels.shape)], 10)
-    return window, Scene(pixels, click, diameter, float(background), window.step)
+    return window, Surroundings(pixels, click, diameter, float(background), window.step)
 
 
 def _sharpen(image: Array, labels: Array, ring: FloatArray) -> FloatArray:

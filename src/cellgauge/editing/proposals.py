@@ -52,7 +52,7 @@ _SHOULDER = 0.58
 _SETTLING_STEPS = np.linspace(-1, 1, 17)
 
 
-class Scene(NamedTuple):
+class Surroundings(NamedTuple):
     """The smoothed window around a click, with all lengths in its pixels."""
 
     pixels: FloatArray
@@ -63,7 +63,7 @@ class Scene(NamedTuple):
     step: int
 
 
-def propose(scene: Scene) -> FloatArray:
+def propose(scene: Surroundings) -> FloatArray:
     """Return rings around the click, of many sizes and degrees of roundness."""
     pixels, click, diameter, background, _ = scene
     centres: FloatArray = click + _OFFSETS * diameter
@@ -90,7 +90,7 @@ def propose(scene: Scene) -> FloatArray:
     return np.concatenate([earlier + _LOOSER * normals(earlier), last])
 
 
-def interior(scene: Scene, centres: FloatArray, spokes: FloatArray) -> FloatArray:
+def interior(scene: Surroundings, centres: FloatArray, spokes: FloatArray) -> FloatArray:
     """Sample the inside of each ring, given as spokes from its centre."""
     values = profiles(scene.pixels, centres[:, None], spokes, np.array([0.25, 0.5, 0.65, 0.8]))
     return np.nan_to_num(values, nan=scene.background).reshape(len(centres), -1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cellgauge.core.arrays import Array
 from cellgauge.imaging.calibration import normalised_plane
-from cellgauge.segmentation.auto import AUTO
+from cellgauge.methods.auto.method import AUTO
 
 _SAMPLE_SIDE = 1536
 _SAMPLES_PER_AXIS = 3

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function on first use, free of the GIL and cached on disk where that is possible.
 
     Kernels are never ``parallel=True``: napari runs parallel kernels of its own, and two at once
@@ -18,14 +16,14 @@ def kernel(function: F) -> F:
     return _compile(function, fastmath=False)
 
 
-def vector_kernel(function: F) -> F:
+def vector_kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile like :func:`kernel`, but let float sums reorder and fuse so that loops vectorise."""
     return _compile(
         function, fastmath={"reassoc", "contract", "arcp", "nsz", "afn", "nnan", "ninf"}
     )
 
 
-def _compile(function: F, fastmath: Any) -> F:
+def _compile[F: Callable[..., Any]](function: F, fastmath: Any) -> F:
     compiler = partial(njit, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
         return cast(F, compiler(cache=True)(function))

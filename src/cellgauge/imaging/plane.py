@@ -4,11 +4,9 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from threading import RLock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from cellgauge.core.arrays import Array, FloatArray
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,14 +65,14 @@ class Plane:
     diameter: float
     noise: float = 0.0
     scale: IntensityScale = field(default_factory=IntensityScale)
-    whole: "Plane | None" = None
+    whole: Plane | None = None
     origin: tuple[int, int] = (0, 0)
     raw: Array | None = field(default=None, repr=False)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: RLock = field(default_factory=RLock, init=False, repr=False)
 
     @property
-    def sample(self) -> "Plane":
+    def sample(self) -> Plane:
         """The plane from which to take global statistics, such as a threshold.
 
         Every tile and plane of an image has the same sample, so they agree at their seams and
@@ -82,7 +80,7 @@ class Plane:
         """
         return self.whole or self
 
-    def derive(self, function: Callable[..., T], *arguments: Hashable) -> T:
+    def derive[T](self, function: Callable[..., T], *arguments: Hashable) -> T:
         """Return ``function(self, *arguments)``, computed once however many stages ask."""
         key = (function, arguments)
         with self._lock:

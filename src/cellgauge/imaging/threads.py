@@ -7,12 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
-from typing import TypeVar
 
 from cellgauge.core.progress import checkpoint, unreported
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 #: Below this many pixels a band, waking a thread costs more than it saves.
 _MIN_BAND_PIXELS = 100_000
@@ -44,7 +40,7 @@ def worker_budget(workers: int | None) -> Iterator[None]:
         _budget.reset(token)
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Apply a function to each item on the budget's threads, keeping the order.
 
     Each item is a point at which the work can be cancelled. Items report no progress of their
@@ -77,7 +73,7 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return [results[index] for index in range(len(work))]
 
 
-def over_row_bands(function: Callable[[int, int], R], shape: tuple[int, ...]) -> list[R]:
+def over_row_bands[R](function: Callable[[int, int], R], shape: tuple[int, ...]) -> list[R]:
     """Call ``function(start, stop)`` on bands of rows that cover a plane, one band a thread."""
     rows, columns = shape[:2]
     bands = max(1, min(worker_count(), rows, rows * columns // _MIN_BAND_PIXELS))
@@ -85,7 +81,7 @@ def over_row_bands(function: Callable[[int, int], R], shape: tuple[int, ...]) ->
     return parallel_map(lambda band: function(*band), pairwise(edges))
 
 
-def _next_or_none(queue: deque[T]) -> T | None:
+def _next_or_none[T](queue: deque[T]) -> T | None:
     try:
         return queue.popleft()
     except IndexError:

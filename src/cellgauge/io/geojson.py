@@ -11,8 +11,8 @@ from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.imaging.polygons import Polygon
-from cellgauge.io.facts import FACTS_KEY, LABEL_KEY, facts_document, parse_facts
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
+from cellgauge.io.reference_metadata import FACTS_KEY, LABEL_KEY, facts_document, parse_facts
 
 _MAX_BYTES = 2_000_000_000
 _WITHOUT_AREA = {

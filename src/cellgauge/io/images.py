@@ -9,8 +9,8 @@ from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Image, Spacing, as_image, single_channel
 from cellgauge.io.pictures import read_picture
-from cellgauge.io.reading import reading
-from cellgauge.io.stored import Stored
+from cellgauge.io.raw_file import RawImageFile
+from cellgauge.io.read_options import reading
 from cellgauge.io.tiff import read_tiff
 
 _SIGNATURES = {b"II": "tiff", b"MM": "tiff", b"\x89P": "png", b"\xff\xd8": "jpeg"}
@@ -62,7 +62,7 @@ def read_header(path: PathLike) -> Image:
         return _as_intensities(read_stored(file, header_only=True))
 
 
-def read_stored(file: Path, series: int | None = None, header_only: bool = False) -> Stored:
+def read_stored(file: Path, series: int | None = None, header_only: bool = False) -> RawImageFile:
     """Read an image file of any supported format, inside :func:`reading`."""
     kind = _format(file)
     if kind == "tiff":
@@ -84,7 +84,7 @@ def _format(file: Path) -> str:
     return kind
 
 
-def _as_intensities(stored: Stored) -> Image:
+def _as_intensities(stored: RawImageFile) -> Image:
     data, letters, names = stored.data, stored.axes, stored.channel_names
     if stored.palette is not None:
         data = _palette_intensities(data, stored.palette)

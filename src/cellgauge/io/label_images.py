@@ -9,14 +9,14 @@ from cellgauge.core.arrays import Array, BoolArray, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import WHITES, Reference, as_ids, roomy_dtype
 from cellgauge.imaging.components import label, label_pieces
-from cellgauge.io.facts import parse_facts
 from cellgauge.io.images import named_axes
-from cellgauge.io.stored import Stored
+from cellgauge.io.raw_file import RawImageFile
+from cellgauge.io.reference_metadata import parse_facts
 
 BINARY_NOTE = "It was read as a binary mask, so cells that touch are one object."
 
 
-def labels_from_image(stored: Stored, axes: str | None = None) -> Reference:
+def labels_from_image(stored: RawImageFile, axes: str | None = None) -> Reference:
     """Take a file's pixels as labels. ``axes`` names those of a stack that does not say."""
     if stored.is_lossy:
         raise InputError("Its JPEG compression has changed the ids; save labels as TIFF or PNG.")
@@ -56,7 +56,7 @@ def label_binary(mask: BoolArray, axes: str | None) -> IntArray:
     return scipy.ndimage.label(mask, neighbours)[0]
 
 
-def _values(stored: Stored) -> tuple[Array, str, tuple[str, ...]]:
+def _values(stored: RawImageFile) -> tuple[Array, str, tuple[str, ...]]:
     """Return one value per pixel, with its axes and any notes."""
     data, axes = stored.data, stored.axes
     if stored.palette is not None and _is_reordered(data, stored.palette):

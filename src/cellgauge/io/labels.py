@@ -13,13 +13,13 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image, Spacing, check_axes, check_spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import Reference, as_ids
-from cellgauge.io.facts import Facts, parse_facts
 from cellgauge.io.geojson import read_geojson, write_geojson
 from cellgauge.io.images import read_stored
 from cellgauge.io.label_images import label_binary, labels_from_image
 from cellgauge.io.outlines import fill_outlines
 from cellgauge.io.pictures import write_png
-from cellgauge.io.reading import reading
+from cellgauge.io.read_options import reading
+from cellgauge.io.reference_metadata import Facts, parse_facts
 from cellgauge.io.rois import read_rois, write_roi, write_roi_set
 from cellgauge.io.tiff import write_tiff
 

@@ -14,7 +14,7 @@ from cellgauge.core.limits import check_size
 from cellgauge.core.progress import steps
 from cellgauge.core.reference import Reference, roomy_dtype
 from cellgauge.imaging.polygons import Polygon, fill_rings, trace_polygons
-from cellgauge.io.facts import Facts
+from cellgauge.io.reference_metadata import Facts
 
 UNSIZED_NOTE = "It does not give the image's size, so the labels end at the last outline."
 

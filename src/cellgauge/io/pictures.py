@@ -12,16 +12,16 @@ from cellgauge.core.arrays import format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 from cellgauge.core.reference import Reference
-from cellgauge.io.facts import FACTS_KEY, facts_text
-from cellgauge.io.reading import DAMAGED
-from cellgauge.io.stored import Stored, placeholder
+from cellgauge.io.raw_file import RawImageFile, placeholder
+from cellgauge.io.read_options import DAMAGED
+from cellgauge.io.reference_metadata import FACTS_KEY, facts_text
 from cellgauge.io.units import size_from_density
 
 #: No PNG or JPEG packs more pixels than this into a byte, so a header that says so is wrong.
 _MAX_PIXELS_PER_BYTE = 10_000
 
 
-def read_picture(file: Path, is_png: bool, header_only: bool) -> Stored:
+def read_picture(file: Path, is_png: bool, header_only: bool) -> RawImageFile:
     """Read a PNG or JPEG file."""
     # Image.open would apply Pillow's limit of size, which is far below ours.
     with PngImageFile(file) if is_png else JpegImageFile(file) as picture:
@@ -40,7 +40,7 @@ def read_picture(file: Path, is_png: bool, header_only: bool) -> Stored:
         else:
             data = np.array(picture.convert("RGB") if picture.mode == "CMYK" else picture)
         columns, rows = map(float, picture.info.get("dpi", (0, 0)))
-        return Stored(
+        return RawImageFile(
             data,
             "YXS"[: data.ndim],
             *size_from_density(rows, columns, "inch"),

@@ -34,7 +34,7 @@ def load_record(path: Path) -> dict[str, Any]:
     try:
         fields = json.loads(path.read_bytes(), object_hook=_decode)
         return fields if fields.pop("version") == _FORMAT_VERSION else {}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return {}
 
 

@@ -12,9 +12,9 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
-from cellgauge.io.facts import FACTS_KEY, LABEL_KEY, facts_text, parse_facts
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
-from cellgauge.io.reading import DAMAGED
+from cellgauge.io.read_options import DAMAGED
+from cellgauge.io.reference_metadata import FACTS_KEY, LABEL_KEY, facts_text, parse_facts
 
 #: ImageJ keeps coordinates in 16 bits, from −5,000.
 _MAX_SIDE = 60_535

@@ -16,9 +16,9 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.limits import check_size
 from cellgauge.core.reference import Reference
 from cellgauge.imaging.threads import worker_count
-from cellgauge.io.facts import facts_text
-from cellgauge.io.reading import DAMAGED, reading
-from cellgauge.io.stored import Stored, placeholder
+from cellgauge.io.raw_file import RawImageFile, placeholder
+from cellgauge.io.read_options import DAMAGED, reading
+from cellgauge.io.reference_metadata import facts_text
 from cellgauge.io.units import MICROMETRE, PixelSize, pixel_size, size_from_density
 
 #: A private tag, which other programs pass over.
@@ -36,7 +36,7 @@ def _open(file: Path) -> tifffile.TiffFile:
     return tifffile.TiffFile(file, _multifile=False, is_mmstack=False)
 
 
-def read_tiff(file: Path, series: int | None, header_only: bool) -> Stored:
+def read_tiff(file: Path, series: int | None, header_only: bool) -> RawImageFile:
     """Read a TIFF file's image at full resolution."""
     with _open(file) as tiff:
         parts = _choose_series(tiff, series)
@@ -53,7 +53,7 @@ def read_tiff(file: Path, series: int | None, header_only: bool) -> Stored:
         if first.kind == "shaped" and not axes.endswith("S"):
             # tifffile stores any array that starts with 3 or 4 planes as colours.
             axes, has_alpha = axes.replace("S", "C"), False
-        return Stored(
+        return RawImageFile(
             placeholder(shape, first.dtype) if header_only else _pixels(file, parts),
             axes,
             spacing,

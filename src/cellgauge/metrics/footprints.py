@@ -20,17 +20,17 @@ class Footprints:
     rows: IntArray
 
     @classmethod
-    def of_runs(cls, starts: IntArray, complete: BoolArray, band: Box) -> "Footprints":
+    def of_runs(cls, starts: IntArray, complete: BoolArray, band: Box) -> Footprints:
         """Describe the runs that tile a band of rows, given where each starts in raster order."""
         corner = np.array([side.start for side in band])
         height, width = (side.stop - side.start for side in band[-2:])
         return cls(_describe_runs(starts, complete, corner, height, width))
 
-    def pooled(self, groups: IntArray, count: int) -> "Footprints":
+    def pooled(self, groups: IntArray, count: int) -> Footprints:
         """Unite the sets that share a group, numbered from 0 to ``count - 1``."""
         return Footprints(_pool(self.rows, groups, count))
 
-    def __getitem__(self, which: slice | Array) -> "Footprints":
+    def __getitem__(self, which: slice | Array) -> Footprints:
         return Footprints(self.rows[which])
 
     @property

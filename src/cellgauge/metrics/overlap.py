@@ -37,7 +37,7 @@ class _Band:
     object_ids: IntArray
     pairs: Footprints
 
-    def equals(self, other: "_Band") -> bool:
+    def equals(self, other: _Band) -> bool:
         return self is other or all(
             np.array_equal(getattr(self, name), getattr(other, name))
             for name in ("run_lengths", "run_pairs", "cell_ids", "object_ids")
@@ -78,7 +78,7 @@ class OverlapTable:
         """Whether a cell is drawn here, or a box is marked complete."""
         return len(self.cell_ids) > 1 or not isinstance(self.complete, bool)
 
-    def updated(self, mask: Array, reference: Array, changed: Box) -> "OverlapTable":
+    def updated(self, mask: Array, reference: Array, changed: Box) -> OverlapTable:
         """Return the table of arrays that differ from this table's only inside ``changed``.
 
         If they do not differ at all, that is this very table.
@@ -95,7 +95,7 @@ class OverlapTable:
             else OverlapTable(bands, self.complete)
         )
 
-    def plane(self, index: int) -> "OverlapTable":
+    def plane(self, index: int) -> OverlapTable:
         """Return the table of one plane of a volume."""
         bands = [band for band in self._bands if band.box[0].start == index]
         return OverlapTable(bands, self.complete)
@@ -122,7 +122,7 @@ class OverlapTable:
             offset += len(band.cell_ids)
         return canvas
 
-    def recounted(self, mask: Array, reference: Array) -> "OverlapTable":
+    def recounted(self, mask: Array, reference: Array) -> OverlapTable:
         """Return the table of two other arrays, which cover exactly this table's box."""
         bands = []
         for band in self._bands:

@@ -64,7 +64,7 @@ class Evaluation:
         figure = "n/a" if error is None else f"{error:.3f}"
         return f"<Evaluation of {self.summary.cells} cells, match error {figure}>"
 
-    def after_edit(self, mask: Any, reference: Any, changed: Box) -> "Evaluation":
+    def after_edit(self, mask: Any, reference: Any, changed: Box) -> Evaluation:
         """Score the arrays again, reading them only near the box in which they have changed.
 
         If nothing has changed, the result is this one. Otherwise it has no image measures;
@@ -80,7 +80,7 @@ class Evaluation:
         kept = tuple(part for part in self.parts if tables[part.frame] is self._tables[part.frame])
         return Evaluation(tables, self.scoring, self.region, kept)
 
-    def with_image(self, pixels: Any) -> "Evaluation":
+    def with_image(self, pixels: Any) -> Evaluation:
         """Add the measures of one channel, which has the labels' shape."""
         measured = []
         for part in steps(self.parts):
@@ -92,12 +92,12 @@ class Evaluation:
         return result
 
     @cached_property
-    def cells(self) -> "pd.DataFrame":
+    def cells(self) -> pd.DataFrame:
         """A row per reference cell, in order of frame and label."""
         return _data_frame(self.columns)
 
     @cached_property
-    def added_objects(self) -> "pd.DataFrame":
+    def added_objects(self) -> pd.DataFrame:
         """A row per mask object that lies on no cell, where the reference is complete."""
         return _data_frame(self.added_columns)
 
@@ -211,7 +211,7 @@ def _known_mean(values: FloatArray | None, weights: Array) -> float | None:
     return float(np.average(values[known], weights=weights[known]))
 
 
-def _data_frame(columns: Columns) -> "pd.DataFrame":
+def _data_frame(columns: Columns) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame({name: values.copy() for name, values in columns.items()}, copy=False)

@@ -71,7 +71,7 @@ class Summary:
     as_good_as_second: int | None
     binary_mask: bool
     binary_reference: bool
-    _distances: "Distances" = field(repr=False, compare=False)
+    _distances: Distances = field(repr=False, compare=False)
 
     @property
     def hausdorff(self) -> float | None:

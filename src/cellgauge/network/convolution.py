@@ -8,7 +8,7 @@ import numpy as np
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import kernel, vector_kernel
 from cellgauge.imaging.threads import over_row_bands
-from cellgauge.network.lanes import CHANNELS, PIXELS, add_products, start_sums, store_sums
+from cellgauge.network.simd import CHANNELS, PIXELS, add_products, start_sums, store_sums
 
 #: Multiply-adds that take about as long as one pixel of a simple filter.
 _PRODUCTS_PER_PIXEL = 150
@@ -57,7 +57,7 @@ class Features(NamedTuple):
         """A view of what lies inside the frame."""
         return self.framed[1 : self.rows + 1, 1 : self.columns + 1]
 
-    def add_enlarged(self, coarse: "Features") -> Self:
+    def add_enlarged(self, coarse: Features) -> Self:
         """Add features of half the resolution in place, each to the four pixels that it covers."""
         _add_enlarged(self.framed, coarse.framed, self.rows, self.columns)
         return self

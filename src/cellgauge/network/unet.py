@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from cellgauge.network.convolution import Arena, Convolution, Features
-
-T = TypeVar("T")
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
@@ -54,7 +52,7 @@ LAYERS = {
 }
 
 
-def forward(inputs: T, layers: Mapping[str, Callable[[T], T]], join: Callable[[T, T], T]) -> T:
+def forward[T](inputs: T, layers: Mapping[str, Callable[[T], T]], join: Callable[[T, T], T]) -> T:
     """Pass inputs through the layers; ``join(fine, coarse)`` adds two resolutions."""
     level0 = layers["down0"](inputs)
     level1 = layers["encode1"](layers["down1"](level0))

@@ -4,13 +4,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from cellgauge.imaging.plane import Plane
-
-T = TypeVar("T")
 
 #: A plane also holds what methods derived from it.
 _PLANE_OVERHEAD = 4
@@ -29,7 +27,7 @@ class StageCache:
         self._bytes = 0
         self._lock = Lock()
 
-    def get(self, source: object, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, source: object, key: Hashable, compute: Callable[[], T]) -> T:
         """Return the result stored for this source and key, computing it if there is none."""
         full_key = (id(source), key)
         with self._lock:
@@ -55,7 +53,7 @@ class Memo:
     source: object
     key: tuple[Hashable, ...] = ()
 
-    def then(self, *parts: Hashable) -> "Memo":
+    def then(self, *parts: Hashable) -> Memo:
         """Return the place of the next stage."""
         return replace(self, key=(*self.key, parts))
 
@@ -64,7 +62,7 @@ class Memo:
         """Whether results outlive the call, so that whoever writes to one must copy it first."""
         return self.cache.max_bytes > 0
 
-    def get(self, compute: Callable[[], T]) -> T:
+    def get[T](self, compute: Callable[[], T]) -> T:
         """Return what is stored here, computing it if need be."""
         return self.cache.get(self.source, self.key, compute)
 

@@ -46,7 +46,7 @@ class Volume:
     z_step: float
 
     @classmethod
-    def of(cls, frame: Frame, z_step: float | None) -> "Volume":
+    def of(cls, frame: Frame, z_step: float | None) -> Volume:
         """Read a ZYX frame whose planes lie ``z_step`` pixels apart, if that is known."""
         factor = max(1, round(frame.sample.diameter / _COARSE_DIAMETER))
         diameter = frame.sample.diameter / factor

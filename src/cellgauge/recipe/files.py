@@ -2,14 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cellgauge import __version__
 from cellgauge.core.atomic import PathLike, atomic_path
 from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.recipe.stages import Stages
-
-S = TypeVar("S", bound=Stages)
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 1_000_000
@@ -35,7 +33,7 @@ def write_recipe(recipe: Stages, path: PathLike) -> None:
         draft.write_text(json.dumps(recipe_document(recipe), indent=2) + "\n", encoding="utf-8")
 
 
-def read_recipe(recipe_class: type[S], path: PathLike) -> S:
+def read_recipe[S: Stages](recipe_class: type[S], path: PathLike) -> S:
     """Read a recipe; settings that the file leaves out take their defaults."""
     file = Path(path)
     try:
@@ -48,7 +46,7 @@ def read_recipe(recipe_class: type[S], path: PathLike) -> S:
         reason = str(error)
     except json.JSONDecodeError as error:
         reason = f"It is not valid JSON at line {error.lineno}, column {error.colno}."
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         reason = "It is not JSON text."
     raise InputError(f"Cannot read the recipe {file.name or file}: {reason[0].lower()}{reason[1:]}")
 
@@ -61,7 +59,7 @@ def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _from_document(recipe_class: type[S], document: Any) -> S:
+def _from_document[S: Stages](recipe_class: type[S], document: Any) -> S:
     if not isinstance(document, dict) or document.get("format") != "cellgauge recipe":
         raise InputError("It is not a cellgauge recipe.")
     if document.get("version") not in (FORMAT_VERSION, str(FORMAT_VERSION)):

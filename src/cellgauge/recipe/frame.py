@@ -11,11 +11,11 @@ from cellgauge.core.progress import span
 from cellgauge.imaging.calibration import as_numbers, normalise, normalised_plane
 from cellgauge.imaging.padding import data_box, find_padding, grid_step
 from cellgauge.imaging.plane import Plane
+from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.sampling import representative_mosaic
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import TILE_SIDE, label_in_tiles
-from cellgauge.segmentation import METHODS
 
 #: Larger planes go in tiles.
 MAX_UNTILED_PIXELS = 20_000_000
@@ -45,7 +45,7 @@ class Frame:
     memo: Memo
 
     @classmethod
-    def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> "Frame":
+    def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> Frame:
         """Measure the intensity scale, the noise and, unless the recipe has one, the diameter."""
         common, method = stages.common, METHODS[stages.method]
         box = tuple(slice(0, size) for size in data.shape)

@@ -14,14 +14,13 @@ from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
+from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import drop_objects
 from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import window_around
-from cellgauge.segmentation import METHODS
-from cellgauge.splitting import SPLITTERS
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,12 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
 from cellgauge.core.reference import roomy_dtype
 from cellgauge.imaging.components import label_pieces
+from cellgauge.methods.registry import SPLITTERS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.depth import Volume, join_planes
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.pipeline import calibrated_frames, z_step
 from cellgauge.recipe.stages import Stages
-from cellgauge.splitting import SPLITTERS
 
 
 def split_mask(stages: Stages, mask: IntArray, image: Image, memo: Memo) -> IntArray:

@@ -6,9 +6,8 @@ from typing import Any, Self
 
 from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.core.settings import Settings, Spec, specs
+from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.common import CommonSettings
-from cellgauge.segmentation import METHODS
-from cellgauge.splitting import SPLITTERS
 
 _PREFIXES = {"common": "", "method_settings": "method.", "split_settings": "split."}
 

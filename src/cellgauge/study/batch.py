@@ -10,15 +10,12 @@ from functools import partial
 from heapq import nlargest
 from pathlib import Path
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import checkpoint, monitored
 from cellgauge.imaging.threads import worker_budget, worker_count
 from cellgauge.io.images import read_header
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 #: Jobs queued per worker: enough that one slow file stalls nobody, few enough for flat memory.
 _QUEUED = 8
@@ -42,7 +39,7 @@ class Failure:
         return f"{self.name}: {self.reason}"
 
 
-def run_jobs(
+def run_jobs[T, R](
     job: Callable[[T], R],
     items: Sequence[T],
     *,
@@ -96,7 +93,7 @@ class _Error:
     reason: str
 
 
-def _attempt(job: Callable[[T], R], threads: int, item: T) -> R | _Error:
+def _attempt[T, R](job: Callable[[T], R], threads: int, item: T) -> R | _Error:
     try:
         with worker_budget(threads):
             return job(item)
@@ -151,7 +148,7 @@ def _cluster(
         raise InputError("A scheduler needs: pip install 'napari-cellgauge[cluster]'.") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"No dask scheduler answers at {address}.") from None
 
     def capacity() -> int:

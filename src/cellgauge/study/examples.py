@@ -31,7 +31,7 @@ Patterns = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read every image and reference; see :func:`cellgauge.evaluate`."""
 
     partial: bool = False
@@ -80,7 +80,7 @@ class Source:
         """Whether all of it is in files."""
         return all(map(_is_path, (self.image, self.reference, *self.masks.values())))
 
-    def examples(self, reading: Reading) -> Iterator[Example]:
+    def examples(self, reading: ReadOptions) -> Iterator[Example]:
         """Yield the image, or each time point of it on which something is drawn."""
         stored = read_image(self.image, axes=reading.axes) if _is_path(self.image) else self.image
         axes = reading.axes or getattr(stored, "axes", None) or self._implied_axes(stored)

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
+from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.segmentation import METHODS
-from cellgauge.splitting import SPLITTERS
 
 DEFAULT_METHOD = Recipe.create().method
 

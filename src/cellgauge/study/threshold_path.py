@@ -7,12 +7,12 @@ import numpy as np
 from cellgauge.core.arrays import FloatArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import Cancel, Progress, monitored, steps, unreported
+from cellgauge.methods.registry import METHODS
+from cellgauge.methods.thresholds.kmeans import KMeansSettings, kmeans_level
+from cellgauge.methods.thresholds.rules import RULES, rule_level
 from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.segmentation import METHODS
-from cellgauge.segmentation.kmeans import KMeansSettings, kmeans_level
-from cellgauge.segmentation.threshold_rules import RULES, rule_level
 from cellgauge.study.examples import Example
 
 #: Levels at these quantiles of the drawn cells move TET evenly, and those of the rest move TEE.

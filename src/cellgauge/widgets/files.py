@@ -52,7 +52,7 @@ def _is_ours(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return holds_rois(archive)
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return "roi" in file.stem.lower()  # Reading will say that it is damaged.
 
 

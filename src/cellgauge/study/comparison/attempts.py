@@ -5,21 +5,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
+from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.segmentation import METHODS
 from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.examples import Example
 from cellgauge.study.lineup import splitter_variants
-
-R = TypeVar("R")
 
 #: Contestants run side by side only while their images add up to no more than this.
 _PIXELS_AT_ONCE = 50_000_000
@@ -41,7 +39,7 @@ class Contestant:
         """Its rough time, relative to Otsu's."""
         return METHODS[self.recipe.method].cost if self.recipe else 0.0
 
-    def with_other_splitters(self) -> list["Contestant"]:
+    def with_other_splitters(self) -> list[Contestant]:
         """Return a contestant for each splitter but its own."""
         variants = splitter_variants(self.name, self.recipe) if self.recipe else {}
         return [Contestant(name, recipe) for name, recipe in variants.items()]
@@ -102,7 +100,7 @@ def attempt(contestant: Contestant, example: Example) -> Attempt:
     return Attempt(found.labels, seconds, found.diameter, held_out)
 
 
-def quick_first(
+def quick_first[R](
     job: Callable[[Contestant], R], contestants: Sequence[Contestant], image: Image
 ) -> Iterator[tuple[Contestant, R | Failure]]:
     """Yield each contestant with its job's result, or with the reason why it failed."""

@@ -17,9 +17,9 @@ from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.comparison.attempts import Contestant, attempt, enrol, quick_first
 from cellgauge.study.comparison.journal import Journal
 from cellgauge.study.comparison.result import Comparison
-from cellgauge.study.comparison.scores import Score, Sheet, score
+from cellgauge.study.comparison.scores import ImageScores, Score, score
 from cellgauge.study.comparison.standings import Standings
-from cellgauge.study.examples import Example, Reading, Source, gather
+from cellgauge.study.examples import Example, ReadOptions, Source, gather
 from cellgauge.study.lineup import method_names
 from cellgauge.study.tuning.tuned import TunedRecipe
 
@@ -95,7 +95,7 @@ def compare(
     sources, unpaired = gather(images, references, masks, conditions, (pattern, reference_pattern))
     on_disk = output is not None and all(source.is_stored for source in sources)
     journal = Journal(Path(output)) if output is not None and on_disk else None
-    reading = Reading(partial, include_border, axes, spacing, channel)
+    reading = ReadOptions(partial, include_border, axes, spacing, channel)
     sheets = _Rounds(sources, reading, journal, workers, scheduler)
     with monitored(progress, cancel):
         with span(0, FIRST_ROUND if splitters else 1):
@@ -131,14 +131,14 @@ class _Rounds:
     def __init__(
         self,
         sources: Sequence[Source],
-        reading: Reading,
+        reading: ReadOptions,
         journal: Journal | None,
         workers: int | None,
         scheduler: str | None,
     ) -> None:
         self._keys: dict[Source, list[str]] = {source: [] for source in sources}
         self._reading, self._workers, self._scheduler = reading, workers, scheduler
-        self._store: Journal | dict[str, list[Sheet]] = journal or {}
+        self._store: Journal | dict[str, list[ImageScores]] = journal or {}
         self.failures: list[Failure] = []
 
     def play(self, contestants: Sequence[Contestant]) -> None:
@@ -166,7 +166,7 @@ class _Rounds:
             first = self.failures[0]
             raise InputError(first.reason if len(self.failures) == 1 else str(first))
 
-    def __iter__(self) -> Iterator[Sheet]:
+    def __iter__(self) -> Iterator[ImageScores]:
         for source, keys in self._keys.items():
             rounds = [self._store.get(key) or [] for key in keys]
             if not all(rounds):
@@ -175,11 +175,13 @@ class _Rounds:
                 yield reduce(operator.or_, frame)
 
 
-def _play(contestants: Sequence[Contestant], reading: Reading, source: Source) -> list[Sheet]:
+def _play(
+    contestants: Sequence[Contestant], reading: ReadOptions, source: Source
+) -> list[ImageScores]:
     return [_sheet(contestants, example) for example in source.examples(reading)]
 
 
-def _sheet(contestants: Sequence[Contestant], example: Example) -> Sheet:
+def _sheet(contestants: Sequence[Contestant], example: Example) -> ImageScores:
     def job(contestant: Contestant) -> Score:
         return score(contestant.name, attempt(contestant, example), example)
 
@@ -188,4 +190,4 @@ def _sheet(contestants: Sequence[Contestant], example: Example) -> Sheet:
     failures = {name: one.reason for name, one in results.items() if isinstance(one, Failure)}
     if not scores:
         raise InputError(failures[contestants[0].name])
-    return Sheet(example.name, example.condition, example.reference.binary, scores, failures)
+    return ImageScores(example.name, example.condition, example.reference.binary, scores, failures)

@@ -12,8 +12,8 @@ from cellgauge.core.atomic import atomic_path
 from cellgauge.io.records import RECORDS_FOLDER, digest, stamp
 from cellgauge.study.comparison.attempts import Contestant
 from cellgauge.study.comparison.gallery import Thumbnail
-from cellgauge.study.comparison.scores import Score, Sheet
-from cellgauge.study.examples import Reading, Source
+from cellgauge.study.comparison.scores import ImageScores, Score
+from cellgauge.study.examples import ReadOptions, Source
 
 
 class Journal:
@@ -23,7 +23,7 @@ class Journal:
         self._folder = output / RECORDS_FOLDER / "comparison"
 
     @staticmethod
-    def key(source: Source, contestants: Sequence[Contestant], reading: Reading) -> str:
+    def key(source: Source, contestants: Sequence[Contestant], reading: ReadOptions) -> str:
         """Name the result of one round on the files of one source, as they are now."""
         paths = map(Path, (source.image, source.reference, *source.masks.values()))
         files = [(str(path.absolute()), stamp(path)) for path in paths]
@@ -31,14 +31,14 @@ class Journal:
         facts = (__version__, source.name, source.condition, files, contestants, folds, reading)
         return digest(repr(facts))
 
-    def get(self, key: str) -> list[Sheet] | None:
+    def get(self, key: str) -> list[ImageScores] | None:
         """Read sheets; a file that is absent or damaged only costs a redo."""
         try:
             return [_sheet(**stored) for stored in json.loads(self._path(key).read_bytes())]
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             return None
 
-    def __setitem__(self, key: str, sheets: list[Sheet]) -> None:
+    def __setitem__(self, key: str, sheets: list[ImageScores]) -> None:
         with atomic_path(self._path(key)) as draft:
             draft.write_text(json.dumps(sheets, default=_plain), "ascii")
 
@@ -52,8 +52,8 @@ def _plain(value: Any) -> Any:
     return vars(value)
 
 
-def _sheet(scores: dict[str, Any], **facts: Any) -> Sheet:
-    return Sheet(**facts, scores={name: _score(**stored) for name, stored in scores.items()})
+def _sheet(scores: dict[str, Any], **facts: Any) -> ImageScores:
+    return ImageScores(**facts, scores={name: _score(**stored) for name, stored in scores.items()})
 
 
 def _score(cells: dict[str, Any], worst: list[Any], **facts: Any) -> Score:

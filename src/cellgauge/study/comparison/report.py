@@ -36,7 +36,7 @@ _MOST_COLOURS = 7
 _LIBRARIES = ("numpy", "scipy", "scikit-image", "numba")
 
 
-def write_report(comparison: "Comparison", path: Path) -> None:
+def write_report(comparison: Comparison, path: Path) -> None:
     """Write the report atomically."""
     source = (files(__package__) / "report.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
@@ -70,7 +70,7 @@ def write_report(comparison: "Comparison", path: Path) -> None:
         draft.write_text(page, "utf-8", "backslashreplace")
 
 
-def methods_paragraph(comparison: "Comparison") -> str:
+def methods_paragraph(comparison: Comparison) -> str:
     """Describe the comparison for a paper's methods section."""
     standings = comparison.standings
     if not standings.ranked:
@@ -99,7 +99,7 @@ def methods_paragraph(comparison: "Comparison") -> str:
     return " ".join(sentences + wording.notes(standings))
 
 
-def _sample(comparison: "Comparison") -> tuple[dict[str, Columns], dict[str, list[Thumbnail]]]:
+def _sample(comparison: Comparison) -> tuple[dict[str, Columns], dict[str, list[Thumbnail]]]:
     """Gather each ranked contestant's points and worst cells, in one pass and in bounded memory."""
     rng, ranked = np.random.default_rng(0), comparison.standings.ranked
     share = _MOST_POINTS / max(comparison.standings.cells, 1)
@@ -141,7 +141,7 @@ def _png(figure: Figure) -> str:
     return base64.b64encode(stream.getvalue()).decode()
 
 
-def _by_condition(comparison: "Comparison") -> dict[str, Any]:
+def _by_condition(comparison: Comparison) -> dict[str, Any]:
     table = comparison.conditions.astype(object).where(comparison.conditions.notna(), None)
     figures = {(row.name, row.condition): row for row in table.itertuples()}
     return {"names": list(dict.fromkeys(table["condition"])), "figures": figures}

@@ -14,9 +14,9 @@ from cellgauge.metrics.result import Columns
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison import wording
 from cellgauge.study.comparison.attempts import Contestant
-from cellgauge.study.comparison.scores import CELL_COLUMNS, Sheet
+from cellgauge.study.comparison.scores import CELL_COLUMNS, ImageScores
 from cellgauge.study.comparison.standings import MEASURES, Standings, mean_d_seg, pooled_entries
-from cellgauge.study.examples import Reading
+from cellgauge.study.examples import ReadOptions
 from cellgauge.study.ranking import Ranking
 
 _CELL_COLUMNS = (*CELL_COLUMNS, "held_out")
@@ -37,8 +37,8 @@ class Comparison:
     def __init__(
         self,
         contestants: Sequence[Contestant],
-        sheets: Iterable[Sheet],
-        reading: Reading,
+        sheets: Iterable[ImageScores],
+        reading: ReadOptions,
         unpaired: Sequence[str] = (),
         failures: Sequence[str] = (),
     ) -> None:

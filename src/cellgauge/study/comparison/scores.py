@@ -12,8 +12,8 @@ from cellgauge.metrics.result import Columns
 from cellgauge.metrics.verdict import looks_partial
 from cellgauge.study.comparison.attempts import Attempt
 from cellgauge.study.comparison.gallery import Thumbnail, worst_cells
-from cellgauge.study.entries import Entries, added_near, copied_cells, enough_own_cells
 from cellgauge.study.examples import Example
+from cellgauge.study.match_errors import MatchErrors, added_near, copied_cells, enough_own_cells
 
 _PLACE_COLUMNS = ("border", "area", "plane", "row", "column")
 CELL_COLUMNS = ("label", "tet", "tee", "d_seg", "match_error", "status", *_PLACE_COLUMNS)
@@ -46,7 +46,7 @@ class Score:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class ImageScores:
     """Every contestant's score on one image, or the reason why it has none."""
 
     image: str
@@ -55,9 +55,9 @@ class Sheet:
     scores: Mapping[str, Score] = field(default_factory=dict)
     failures: Mapping[str, str] = field(default_factory=dict)
 
-    def __or__(self, other: "Sheet") -> "Sheet":
+    def __or__(self, other: ImageScores) -> ImageScores:
         scores, failures = {**self.scores, **other.scores}, {**self.failures, **other.failures}
-        return Sheet(self.image, self.condition, self.binary, scores, failures)
+        return ImageScores(self.image, self.condition, self.binary, scores, failures)
 
     def judges(self, name: str) -> BoolArray:
         """Return the cells that judge a contestant.
@@ -70,14 +70,14 @@ class Sheet:
         barred = copied if enough_own_cells(cells["counted"], copied) else cells["copied"]
         return cells["counted"] & ~barred
 
-    def entries(self, name: str) -> Entries:
+    def entries(self, name: str) -> MatchErrors:
         """Return the match error entries of each cell that judges a contestant."""
         score, judges = self.scores[name], self.judges(name)
         counted, added = score.cells["counted"], score.cells["added"]
         if not counted.any():
             only_added = np.array([score.figures["added"] or 0], float)
-            return Entries(only_added, only_added)
-        return Entries(score.cells["match_error"] + added, 1.0 + added).at(judges)
+            return MatchErrors(only_added, only_added)
+        return MatchErrors(score.cells["match_error"] + added, 1.0 + added).at(judges)
 
 
 def score(name: str, attempt: Attempt, example: Example, in_full: bool = True) -> Score:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from cellgauge.core.arrays import FloatArray
+from cellgauge.methods.registry import METHODS
 from cellgauge.metrics.confidence import mean_interval
-from cellgauge.segmentation import METHODS
-from cellgauge.study.comparison.scores import Sheet
-from cellgauge.study.entries import Entries
+from cellgauge.study.comparison.scores import ImageScores
 from cellgauge.study.lineup import DEFAULT_METHOD, without_splitter
+from cellgauge.study.match_errors import MatchErrors
 from cellgauge.study.ranking import Ranking, rank
 
 #: What is ranked, by its column in the table of images, with its name.
@@ -84,7 +84,7 @@ class Standings:
         How many images there are, and how many of their cells count and were copied.
     """
 
-    def __init__(self, names: Sequence[str], sheets: Iterable[Sheet]) -> None:
+    def __init__(self, names: Sequence[str], sheets: Iterable[ImageScores]) -> None:
         self.records: dict[str, list[Record]] = {name: [] for name in names}
         self.images = self.cells = self.copied = 0
         self.binary = False
@@ -162,7 +162,7 @@ class Standings:
                 return [row, *(other for other in rows if other is not row)]
         return rows
 
-    def _read(self, sheet: Sheet) -> None:
+    def _read(self, sheet: ImageScores) -> None:
         self.images += 1
         self.binary |= sheet.binary
         self._partial_votes += sum(2 * score.looks_partial - 1 for score in sheet.scores.values())
@@ -224,10 +224,10 @@ class Standings:
         }
 
 
-def pooled_entries(records: Sequence[Record]) -> Entries:
+def pooled_entries(records: Sequence[Record]) -> MatchErrors:
     """Return one piece of the match error for each image."""
     number = np.array([record["entries"] for record in records], float)
-    return Entries(number * [record["match_error"] or 0 for record in records], number)
+    return MatchErrors(number * [record["match_error"] or 0 for record in records], number)
 
 
 def mean_d_seg(records: Sequence[Record]) -> float | None:
@@ -236,7 +236,7 @@ def mean_d_seg(records: Sequence[Record]) -> float | None:
     return sum(r["cells"] * (r["mean_d_seg"] or 0) for r in records) / cells if cells else None
 
 
-def _record(sheet: Sheet, name: str) -> Record:
+def _record(sheet: ImageScores, name: str) -> Record:
     record: Record = {"image": sheet.image, "condition": sheet.condition, "name": name}
     record |= dict.fromkeys(MEASURES) | dict.fromkeys(("cells", "entries", "held_out"), 0)
     if name not in sheet.scores:
@@ -260,7 +260,7 @@ def _pooled(reduce: Any, records: Sequence[Record], key: str) -> Any:
     return np.asarray(reduce(values)).item() if values else None
 
 
-def _by_cell(sheet: Sheet, name: str, values: FloatArray) -> FloatArray:
+def _by_cell(sheet: ImageScores, name: str, values: FloatArray) -> FloatArray:
     """Spread the values of the cells that judge over all cells, so that they pair up."""
     judges = sheet.judges(name)
     spread = np.full(len(judges), math.nan)

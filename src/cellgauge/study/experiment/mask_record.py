@@ -9,7 +9,7 @@ from cellgauge.io.records import load_record, mask_record_path, save_record
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class MaskRecord:
     """An image's results, with what they were made from.
 
     Attributes

@@ -59,7 +59,7 @@ def holds_recipe(path: Path, recipe: Recipe) -> bool:
 def _recipe_text(path: Path) -> str | None:
     try:
         return json.dumps(json.loads(path.read_bytes()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

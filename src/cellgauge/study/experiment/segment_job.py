@@ -17,14 +17,14 @@ from cellgauge.core.image import Channel, Image, Spacing, as_image, channel_name
 from cellgauge.core.reference import Reference
 from cellgauge.io.images import read_image
 from cellgauge.io.labels import read_labels
-from cellgauge.io.reading import UnreadableFile
+from cellgauge.io.read_options import UnreadableFile
 from cellgauge.io.records import RECORDS_FOLDER, SEGMENT_MARK, digest, mask_record_path, stamp
 from cellgauge.io.tiff import write_tiff, written_by
 from cellgauge.metrics.properties import cell_properties
 from cellgauge.recipe.files import recipe_document
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.experiment.contact_sheet import thumbnail
-from cellgauge.study.experiment.mask_record import Record
+from cellgauge.study.experiment.mask_record import MaskRecord
 
 
 class Task(NamedTuple):
@@ -38,7 +38,7 @@ class Task(NamedTuple):
 class Done(NamedTuple):
     """An image's record, and whether an earlier run had made its mask."""
 
-    record: Record
+    record: MaskRecord
     was_kept: bool
 
 
@@ -66,7 +66,7 @@ class SegmentJob:
 
     def __call__(self, task: Task) -> Done:
         """Do an image, unless its record shows that nothing has changed."""
-        earlier = Record.load(mask_record_path(self.output, task.mask))
+        earlier = MaskRecord.load(mask_record_path(self.output, task.mask))
         source_stamp, mask_stamp = stamp(task.source), stamp(self.output / task.mask)
         current = earlier if earlier and self._is_current(earlier, task) else None
         if current and current.mask_stamp == mask_stamp:
@@ -85,7 +85,7 @@ class SegmentJob:
             diameter = found.diameter
             self._save_mask(task, labels)
         middle = tuple(size // 2 for size in labels.shape[:-2])
-        record = Record(
+        record = MaskRecord(
             image=task.name,
             mask=task.mask,
             source=self._from_output(task.source),
@@ -105,11 +105,11 @@ class SegmentJob:
         same_drive = source.drive == self.output.drive
         return os.path.relpath(source, self.output) if same_drive else str(source)
 
-    def _is_current(self, record: Record, task: Task) -> bool:
+    def _is_current(self, record: MaskRecord, task: Task) -> bool:
         made_from = record.settings, record.source, record.source_stamp
         return made_from == (self.settings, self._from_output(task.source), stamp(task.source))
 
-    def _claim_mask(self, task: Task, earlier: Record | None, may_keep: bool) -> bool:
+    def _claim_mask(self, task: Task, earlier: MaskRecord | None, may_keep: bool) -> bool:
         """Refuse to replace someone's work. Return whether the mask is a correction to keep."""
         mask = self.output / task.mask
         if not mask.exists() or mask.stat().st_size == 0:

@@ -18,7 +18,7 @@ from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, fitting_at_once, run_jobs
 from cellgauge.study.experiment.contact_sheet import ContactSheet
 from cellgauge.study.experiment.folder import clearing_drafts, output_folder
-from cellgauge.study.experiment.mask_record import Record
+from cellgauge.study.experiment.mask_record import MaskRecord
 from cellgauge.study.experiment.provenance import (
     MEASUREMENTS,
     SUMMARY,
@@ -161,7 +161,7 @@ def _mask_names(images: Sequence[Found]) -> list[str]:
     ]
 
 
-def _report(record: Record, cells: Table, images: Table, sheet: ContactSheet) -> int:
+def _report(record: MaskRecord, cells: Table, images: Table, sheet: ContactSheet) -> int:
     count = len(record.cells["label"])
     row = record.image, record.mask, count, round(record.diameter, 2), record.is_corrected, None
     cells.add(record.cells, image=record.image)
@@ -170,11 +170,11 @@ def _report(record: Record, cells: Table, images: Table, sheet: ContactSheet) ->
     return count
 
 
-def _earlier_records(job: SegmentJob, tasks: Sequence[Task]) -> Iterator[Record]:
+def _earlier_records(job: SegmentJob, tasks: Sequence[Task]) -> Iterator[MaskRecord]:
     """Yield what other runs of these settings left here, so that the tables cover the folder."""
     ours, settings = {mask_record_path(job.output, task.mask) for task in tasks}, job.settings
     for path in sorted(set((job.output / RECORDS_FOLDER).glob("[!.]*.json")) - ours):
-        record = Record.load(path)
+        record = MaskRecord.load(path)
         if record and (record.settings, record.mask_stamp) == (
             settings,
             stamp(job.output / record.mask),

@@ -72,7 +72,7 @@ class Space:
         declared["diameter"] = self.diameters
         return {name: tried for name, tried in declared.items() if tried and name not in self.fixed}
 
-    def edge_only(self) -> "Space":
+    def edge_only(self) -> Space:
         """Return the part of the space in which nothing but the edge changes."""
         return Space(self.start, fixed={*self.fixed, *self.start.settings.keys() - {"edge"}})
 

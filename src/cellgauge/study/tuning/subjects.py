@@ -13,8 +13,14 @@ from cellgauge.metrics.verdict import looks_partial
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure
-from cellgauge.study.entries import Entries, added_near, centres, copied_cells, enough_own_cells
-from cellgauge.study.examples import Example, Reading, Source
+from cellgauge.study.examples import Example, ReadOptions, Source
+from cellgauge.study.match_errors import (
+    MatchErrors,
+    added_near,
+    centres,
+    copied_cells,
+    enough_own_cells,
+)
 from cellgauge.study.tuning.guard import Guard
 
 #: A search holds about this many pixels or images. Further images only test its result.
@@ -58,7 +64,7 @@ class Subject:
         """The number of entries that it gives; an image without cells gives one."""
         return max(1, len(self.labels))
 
-    def entries(self, recipe: Recipe, guarded: bool = True) -> Entries | None:
+    def entries(self, recipe: Recipe, guarded: bool = True) -> MatchErrors | None:
         """Score a recipe, or return ``None`` if it fails or misbehaves away from the cells."""
         try:
             labels = recipe.run(self.example.image, cache=self._cache)
@@ -69,15 +75,15 @@ class Subject:
         result = self.example.evaluate(labels)
         if not len(self.labels):
             added = np.array([result.counted_added.sum()], float)
-            return Entries(added, added)
+            return MatchErrors(added, added)
         added = added_near(result)
-        return Entries(result.columns["match_error"] + added, 1.0 + added).at(self._judges)
+        return MatchErrors(result.columns["match_error"] + added, 1.0 + added).at(self._judges)
 
 
 class Sample:
     """The first sources, as many as memory allows, and the ``rest``, which are not read yet."""
 
-    def __init__(self, sources: Sequence[Source], reading: Reading, default: Recipe) -> None:
+    def __init__(self, sources: Sequence[Source], reading: ReadOptions, default: Recipe) -> None:
         self.subjects: list[Subject] = []
         self.failures: list[Failure] = []
         self.rest = list(sources)

@@ -8,7 +8,7 @@ from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import checkpoint
 from cellgauge.imaging.threads import parallel_map
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.entries import Entries
+from cellgauge.study.match_errors import MatchErrors
 from cellgauge.study.tuning.search import Errors
 from cellgauge.study.tuning.subjects import Subject
 
@@ -21,7 +21,7 @@ class Trials:
 
     def __init__(self, subjects: Sequence[Subject], start: Recipe) -> None:
         self.subjects, self._start = subjects, start
-        self.results: dict[Recipe, Entries | None] = {}
+        self.results: dict[Recipe, MatchErrors | None] = {}
         self.cancelled = False
         self._run([start])
 
@@ -39,7 +39,7 @@ class Trials:
 
         return errors
 
-    def __getitem__(self, recipe: Recipe) -> Entries:
+    def __getitem__(self, recipe: Recipe) -> MatchErrors:
         entries = self.results[recipe]
         if entries is None:
             raise InputError(f"{recipe.method} cannot be run on all of these images.")
@@ -51,10 +51,10 @@ class Trials:
         for recipe in new:
             parts = [next(scored) for _ in self.subjects]
             usable = [part for part in parts if part is not None]
-            self.results[recipe] = Entries.joined(usable) if len(usable) == len(parts) else None
+            self.results[recipe] = MatchErrors.joined(usable) if len(usable) == len(parts) else None
         if new:
             checkpoint(1 - 0.2 ** (len(self.results) / _USUAL_TRIALS))
 
-    def _score(self, pair: tuple[Recipe, Subject]) -> Entries | None:
+    def _score(self, pair: tuple[Recipe, Subject]) -> MatchErrors | None:
         recipe, subject = pair
         return subject.entries(recipe, guarded=recipe != self._start)

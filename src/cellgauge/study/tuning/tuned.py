@@ -113,7 +113,7 @@ class TunedRecipe(Recipe):
             is_unedited = _recipe(stored.pop("recipe")) == recipe
             sentences = {key: tuple(stored[key]) for key in ("notes", "unpaired", "failures")}
             report = Tuning(**stored | sentences, folds=tuple(folds))
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError(
                 f'Cannot read the recipe {Path(path).name}: its "tuning" entry is damaged.'
             ) from None

@@ -12,7 +12,7 @@ from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored, span
 from cellgauge.imaging.threads import worker_budget
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.examples import Reading, gather
+from cellgauge.study.examples import ReadOptions, gather
 from cellgauge.study.lineup import method_names
 from cellgauge.study.tuning.search import Space
 from cellgauge.study.tuning.subjects import Sample, Subject
@@ -83,7 +83,7 @@ def tune(
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
     rng = np.random.default_rng(seed)
     sources, unpaired = gather(images, references, patterns=(pattern, reference_pattern))
-    reading = Reading(partial, include_border, axes, spacing, channel)
+    reading = ReadOptions(partial, include_border, axes, spacing, channel)
     try:
         with monitored(progress, cancel), worker_budget(workers):
             sample = Sample([sources[i] for i in rng.permutation(len(sources))], reading, start)

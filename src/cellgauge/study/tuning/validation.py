@@ -11,8 +11,8 @@ from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, run_jobs
-from cellgauge.study.entries import Entries
-from cellgauge.study.examples import LOOKS_PARTIAL, Reading, Source
+from cellgauge.study.examples import LOOKS_PARTIAL, ReadOptions, Source
+from cellgauge.study.match_errors import MatchErrors
 from cellgauge.study.ranking import ALPHA, paired_t_test
 from cellgauge.study.tuning.search import Search, Space
 from cellgauge.study.tuning.subjects import Subject
@@ -35,7 +35,7 @@ class _Outcome(NamedTuple):
     """The recipe chosen on all cells, and how the same search did on cells that it had not seen."""
 
     recipe: Recipe
-    held_out: Entries
+    held_out: MatchErrors
     folds: tuple[Fold, ...] = ()
     alpha: float = ALPHA
 
@@ -65,12 +65,14 @@ class Validation:
         """The recipe that the search chose, whether or not its gain holds up."""
         return self._outcome.recipe
 
-    def test_on(self, sources: Sequence[Source], reading: Reading, scheduler: str | None) -> None:
+    def test_on(
+        self, sources: Sequence[Source], reading: ReadOptions, scheduler: str | None
+    ) -> None:
         """Add images that the search never saw, one at a time, to the held-out score."""
         if not sources or self.best == self._start or self._trials.cancelled:
             return
         job = partial(_score_both, (self._start, self.best), reading)
-        scored: list[tuple[int, Entries, Entries]] = []
+        scored: list[tuple[int, MatchErrors, MatchErrors]] = []
         try:
             for result in run_jobs(job, sources, name=lambda one: one.name, scheduler=scheduler):
                 if isinstance(result, Failure):
@@ -80,8 +82,8 @@ class Validation:
         except Cancelled:
             self._trials.cancelled = True
         self._cells += sum(cells for cells, _, _ in scored)
-        self._default = Entries.joined([self._default, *(default for _, default, _ in scored)])
-        held_out = Entries.joined([self._outcome.held_out, *(tuned for _, _, tuned in scored)])
+        self._default = MatchErrors.joined([self._default, *(default for _, default, _ in scored)])
+        held_out = MatchErrors.joined([self._outcome.held_out, *(tuned for _, _, tuned in scored)])
         self._outcome = self._outcome._replace(held_out=held_out)
         self._image = np.append(self._image, len(self._subjects) + np.arange(len(scored)))
 
@@ -107,7 +109,7 @@ class Validation:
     def _validate(self, space: Space, fold_of: IntArray, alpha: float) -> _Outcome:
         # This search goes first, so that Cancel leaves the most useful recipes behind.
         best = self._search(space, np.ones(len(fold_of), bool))
-        held_out, folds = Entries(*np.zeros((2, len(fold_of)))), []
+        held_out, folds = MatchErrors(*np.zeros((2, len(fold_of)))), []
         for fold in np.unique(fold_of):
             held = fold_of == fold
             recipe = self._search(space, ~held)
@@ -119,7 +121,7 @@ class Validation:
         images = sum(len(self._subjects[i].labels) > 0 for i in np.unique(self._image[cells]))
         return Search(space, self._trials.errors_on(cells), images).best()
 
-    def _judge(self, outcome: _Outcome, before: Entries) -> tuple[bool, float]:
+    def _judge(self, outcome: _Outcome, before: MatchErrors) -> tuple[bool, float]:
         """Return whether an outcome's gain holds up, and its one-sided p-value."""
         after = outcome.held_out
         if self._image[-1] + 1 >= _ENOUGH_IMAGES:
@@ -162,8 +164,8 @@ class Validation:
 
 
 def _score_both(
-    recipes: tuple[Recipe, Recipe], reading: Reading, source: Source
-) -> list[tuple[int, Entries, Entries]]:
+    recipes: tuple[Recipe, Recipe], reading: ReadOptions, source: Source
+) -> list[tuple[int, MatchErrors, MatchErrors]]:
     """Return each frame's number of cells, and its pooled entries under both recipes."""
     scored = []
     for example in source.examples(reading):

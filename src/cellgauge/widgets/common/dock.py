@@ -13,10 +13,10 @@ from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePolicy
 
 from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.controls import button, row
+from cellgauge.widgets.common.conversion_offer import StrayOffer
 from cellgauge.widgets.common.layers import image_layers, labels_layers
-from cellgauge.widgets.common.look import button, row
 from cellgauge.widgets.common.runner import Runner
-from cellgauge.widgets.common.stray_offer import StrayOffer
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
 _MIN_WIDTH = 320

@@ -13,8 +13,8 @@ from napari.layers import Labels, Layer
 from cellgauge.core.arrays import ArrayValue, IntArray
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Image
 from cellgauge.core.reference import Reference
+from cellgauge.widgets.common.mislabelled_layers import is_stray
 from cellgauge.widgets.common.sources import file_facts
-from cellgauge.widgets.common.strays import is_stray
 
 #: ``layer.metadata`` keys: a Reference's facts but for its pixels, and the recipe behind a mask.
 REFERENCE_KEY = "cellgauge reference"

@@ -12,7 +12,7 @@ from qtpy.QtCore import QTimer
 
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import monitored
-from cellgauge.widgets.common.look import Message, row
+from cellgauge.widgets.common.controls import Message, row
 
 _TICK_MS = 3
 #: Work that ends sooner never shows the bar, so a live preview does not flicker.

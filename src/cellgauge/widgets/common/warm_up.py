@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 import cellgauge as cg
-from cellgauge.widgets.common.look import GETTING_READY
+from cellgauge.widgets.common.controls import GETTING_READY
 from cellgauge.widgets.common.runner import Runner
 
 

@@ -9,16 +9,16 @@ from qtpy.QtWidgets import QMenu
 from cellgauge.core.errors import InputError
 from cellgauge.widgets.common.channels import ChannelChoice
 from cellgauge.widgets.common.completeness import PartialSwitch
+from cellgauge.widgets.common.controls import form, row
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import (
     image_layers,
     labels_layers,
     update_reference,
 )
-from cellgauge.widgets.common.look import form, row
 from cellgauge.widgets.common.pairing import clear_pair
 from cellgauge.widgets.common.scope import ScopeChoice
-from cellgauge.widgets.compare.field import Field
+from cellgauge.widgets.compare.field import ComparedImage
 
 
 class Choices:
@@ -56,11 +56,13 @@ class Choices:
         self.partial.changed.connect(self._on_partial)
         dock.follow(dock.viewer.dims.events.point, self.channel.follow_slider)
 
-    def field(self) -> Field:
+    def field(self) -> ComparedImage:
         """Return what is chosen, with the sliders where they are now."""
         if self.image.value is None:
             raise InputError("Open an image first.")
-        return Field.in_view(self._viewer, self.image.value, self.scope.value, self.channel.value)
+        return ComparedImage.in_view(
+            self._viewer, self.image.value, self.scope.value, self.channel.value
+        )
 
     def show_image(self) -> None:
         """Offer the chosen image's channels and scopes."""

@@ -14,13 +14,13 @@ from cellgauge.metrics.result import Columns
 from cellgauge.plots.colours import MASK_COLOUR, STATUS_STYLES, Style
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.comparison.board import Snapshot
+from cellgauge.study.comparison.live import Snapshot
 from cellgauge.study.threshold_path import ThresholdPath
-from cellgauge.widgets.common.look import plot_theme, row
+from cellgauge.widgets.common.controls import plot_theme, row
 from cellgauge.widgets.compare import panels
 from cellgauge.widgets.compare.canvas import CompareCanvas
-from cellgauge.widgets.compare.field import Field
-from cellgauge.widgets.compare.stage import Stage
+from cellgauge.widgets.compare.field import ComparedImage
+from cellgauge.widgets.compare.panel_viewer import PanelViewer
 from cellgauge.widgets.compare.table import RankedTable
 
 
@@ -62,7 +62,7 @@ class Display:
         say: Callable[[str], object],
     ) -> None:
         self._viewer, self._on_change, self._say = viewer, on_change, say
-        self.table, self.canvas, self.stage = RankedTable(), CompareCanvas(), Stage(viewer)
+        self.table, self.canvas, self.stage = RankedTable(), CompareCanvas(), PanelViewer(viewer)
         self.view = ComboBox(choices=[(one.value, one) for one in View], tooltip=View.__doc__)
         self.plot = ComboBox(choices=[(one.value, one) for one in Plot], tooltip=Plot.__doc__)
         self.widget = Container(widgets=[buttons, row(self.view, self.plot)], labels=False)
@@ -71,7 +71,7 @@ class Display:
         layout.setSpacing(4)
         layout.insertWidget(0, self.table, 1)
         layout.addWidget(self.canvas, 1)
-        self.field: Field | None = None
+        self.field: ComparedImage | None = None
         self.snapshot: Snapshot | None = None
         self.sweep: Sweep | None = None
         self._plane: dict[str, int] = {}
@@ -113,7 +113,7 @@ class Display:
         self.table.choose([], None)
         self.widget.hide()
 
-    def show(self, field: Field, snapshot: Snapshot) -> None:
+    def show(self, field: ComparedImage, snapshot: Snapshot) -> None:
         """Fill the table."""
         if not (self.snapshot and self.snapshot.standings.cells):
             self.table.is_users_choice = False  # A first ranking outweighs earlier browsing.

@@ -7,23 +7,23 @@ from napari.components import ViewerModel
 from napari.layers import Labels
 from qtpy.QtCore import QTimer
 
+from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.segmentation import METHODS
 from cellgauge.study.comparison.attempts import Contestant
-from cellgauge.study.comparison.board import Board, Snapshot
+from cellgauge.study.comparison.live import LiveComparison, Snapshot
 from cellgauge.study.lineup import describe, method_names
 from cellgauge.study.threshold_path import ThresholdPath, threshold_path
 from cellgauge.study.tuning import TunedRecipe, tune
+from cellgauge.widgets.common.controls import Message, button, row
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.edits import EditWatcher
 from cellgauge.widgets.common.layers import reference_of
-from cellgauge.widgets.common.look import Message, button, row
 from cellgauge.widgets.common.tabs import show_dock
 from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.compare.choices import Choices
 from cellgauge.widgets.compare.display import Display, Sweep
-from cellgauge.widgets.compare.field import Field
+from cellgauge.widgets.compare.field import ComparedImage
 from cellgauge.widgets.compare.guidance import HOW_TO_LOOK, first_choice, next_step, summary
 
 _TUNED = "tuned"
@@ -67,8 +67,8 @@ class CompareDock(Dock):
         layout = self.body.native.layout()
         layout.setSpacing(4)
         layout.setStretchFactor(self.display.widget.native, 1)
-        self._board = Board()
-        self._field: Field | None = None
+        self._board = LiveComparison()
+        self._field: ComparedImage | None = None
         self._recipes: list[Contestant] = []
         self._methods: list[str] = []
         self._scored: object = None
@@ -145,7 +145,7 @@ class CompareDock(Dock):
         if self._field is not None:
             self.runner.abandon()
             self.runner.message.say("")
-        self._board, self._field, self._scored = Board(), None, None
+        self._board, self._field, self._scored = LiveComparison(), None, None
         self._watcher.watch()
         self.display.clear()
         self._show_next_step()
@@ -167,7 +167,7 @@ class CompareDock(Dock):
             for layer in self.choices.masks
         }
 
-    def _labels_state(self, field: Field) -> object:
+    def _labels_state(self, field: ComparedImage) -> object:
         """Return a value that changes whenever the scores would."""
         layers = {"": self.reference.value, **self._masks()}
         pixels = [(name, field.checksum(one)) for name, one in layers.items() if one is not None]

@@ -15,7 +15,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
 from cellgauge.core.reference import Reference
 from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
-from cellgauge.study.examples import Example, Reading, Source
+from cellgauge.study.examples import Example, ReadOptions, Source
 from cellgauge.widgets.common.layers import full_data, placement, plane_index, reference_of
 from cellgauge.widgets.common.scope import Selection, complete_within, select, visible_region
 
@@ -24,7 +24,7 @@ _MOST_PIXELS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class ComparedImage:
     """A selection of an Image layer, and the ``region`` of its planes: all, except on a slide."""
 
     viewer: ViewerModel
@@ -33,7 +33,9 @@ class Field:
     region: Box
 
     @classmethod
-    def in_view(cls, viewer: ViewerModel, layer: Layer, scope: str, channel: int | None) -> "Field":
+    def in_view(
+        cls, viewer: ViewerModel, layer: Layer, scope: str, channel: int | None
+    ) -> ComparedImage:
         """Cut a layer at the sliders' position, and a slide to what is on screen."""
         selection = select(viewer, layer, scope, channel if layer.rgb else None)
         plane = selection.shape[-2:]
@@ -77,7 +79,7 @@ class Field:
         )
         copies = {name: self._labels(layer) for name, layer in masks.items()}
         source = Source(self.layer.name, image, cells, copies)
-        return lambda: list(source.examples(Reading(partial, channel=self.selection.channel)))
+        return lambda: list(source.examples(ReadOptions(partial, channel=self.selection.channel)))
 
     def checksum(self, layer: Labels) -> int:
         """Return a number that changes when the compared part of a layer is edited."""

@@ -3,9 +3,9 @@
 from napari.layers import Layer
 
 from cellgauge.study.comparison import wording
-from cellgauge.study.comparison.board import Snapshot
-from cellgauge.widgets.common.look import NO_IMAGE
-from cellgauge.widgets.compare.field import Field
+from cellgauge.study.comparison.live import Snapshot
+from cellgauge.widgets.common.controls import NO_IMAGE
+from cellgauge.widgets.compare.field import ComparedImage
 
 _DRAW = "Draw about ten cells in the Reference tab, faint and touching ones too"
 _PANELS = 4
@@ -28,7 +28,7 @@ def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
     )
 
 
-def summary(snapshot: Snapshot, field: Field, guessed_partial: bool) -> tuple[str, str]:
+def summary(snapshot: Snapshot, field: ComparedImage, guessed_partial: bool) -> tuple[str, str]:
     """Return the verdict, and what the user must know about it."""
     notes = wording.notes(snapshot.standings)
     if guessed_partial:

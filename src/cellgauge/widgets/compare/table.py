@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableW
 
 from cellgauge.plots.colours import SERIES_COLOURS, Style
 from cellgauge.study.comparison import wording
-from cellgauge.study.comparison.board import Snapshot
+from cellgauge.study.comparison.live import Snapshot
 from cellgauge.study.comparison.standings import Row
 from cellgauge.study.lineup import describe
 

@@ -6,9 +6,9 @@ from magicgui.widgets import ComboBox
 from napari.layers import Labels
 
 from cellgauge.widgets.common.completeness import PartialSwitch
+from cellgauge.widgets.common.controls import button, form, with_button
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import labels_layers, update_reference
-from cellgauge.widgets.common.look import button, form, with_button
 from cellgauge.widgets.common.pairing import clear_pair
 from cellgauge.widgets.metrics.scene import Scope, scopes
 

@@ -19,15 +19,15 @@ from cellgauge.metrics.verdict import copying_note, looks_partial, verdict
 from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import scatter_figure
 from cellgauge.plots.series import TET_TEE
+from cellgauge.widgets.common.controls import Message, button, plot_theme, row
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import add_labels_on, plain_shape
-from cellgauge.widgets.common.look import Message, button, plot_theme, row
 from cellgauge.widgets.metrics.choices import Choices
 from cellgauge.widgets.metrics.live import LiveEvaluation, Request
 from cellgauge.widgets.metrics.measuring import Measuring
 from cellgauge.widgets.metrics.overlays import Overlays
 from cellgauge.widgets.metrics.panel import ResultPanel
-from cellgauge.widgets.metrics.selection import Selection
+from cellgauge.widgets.metrics.selection import CellSelection
 from cellgauge.widgets.metrics.tabs import Tabs
 
 _FIGURE_FILES = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
@@ -60,7 +60,7 @@ class MetricsDock(Dock):
         self.overlays = Overlays(self.viewer)
         self._live = LiveEvaluation(self.viewer, self.runner, self._show)
         self._measuring = Measuring(self, self._live, self.tabs)
-        self.selection = Selection(self._live, self.overlays, self.panel, self.tabs.worst)
+        self.selection = CellSelection(self._live, self.overlays, self.panel, self.tabs.worst)
         self._pause = QTimer(self.native, singleShot=True, interval=_PAUSE_MS)
         self._arrange()
         self._connect()

@@ -63,9 +63,7 @@ class Scene:
     indexes: dict[Labels, Index]
 
     @classmethod
-    def of(
-        cls, viewer: ViewerModel, mask: Labels, reference: Labels, scope: Scope | None
-    ) -> "Scene":
+    def of(cls, viewer: ViewerModel, mask: Labels, reference: Labels, scope: Scope | None) -> Scene:
         """Cut the layers as the scope asks. A stack beside a picture gives its plane in view."""
         letters = _stack_letters(viewer, mask, reference)
         if scope is Scope.PLANE:

@@ -17,7 +17,7 @@ from cellgauge.widgets.metrics.worst import WorstList
 _CLICK_SLACK = 4
 
 
-class Selection:
+class CellSelection:
     """Holds the choice by name and not by row, so that it survives edits."""
 
     def __init__(

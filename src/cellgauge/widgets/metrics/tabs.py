@@ -6,9 +6,9 @@ from qtpy.QtWidgets import QFrame, QLabel, QScrollArea, QTabWidget, QWidget
 
 from cellgauge.metrics.edges import EEN_CUTOFF
 from cellgauge.plots.series import EEN_D_SEG, MEASURES, TET_TEE
+from cellgauge.widgets.common.controls import Message, form, row
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import image_layers, labels_layers
-from cellgauge.widgets.common.look import Message, form, row
 from cellgauge.widgets.metrics.worst import WorstList
 
 WORST, PLOT, EDGES, SCORES = range(4)

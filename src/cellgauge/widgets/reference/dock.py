@@ -11,16 +11,16 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.look import NO_IMAGE, Message, button, form, row
 from cellgauge.widgets.reference.choices import Choices
-from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.draft import Draft
 from cellgauge.widgets.reference.files import Files
 from cellgauge.widgets.reference.guides import Guides
 from cellgauge.widgets.reference.patches import Patches
 from cellgauge.widgets.reference.pointer import bind
 from cellgauge.widgets.reference.scale import Scale
+from cellgauge.widgets.reference.tool_context import ToolContext
 from cellgauge.widgets.reference.toolbox import Toolbox
 from cellgauge.widgets.reference.tools import MarkBox
 
@@ -60,11 +60,11 @@ class ReferenceDock(Dock):
         self._connect()
         self.layers_changed()
 
-    def desk(self) -> Desk:
+    def desk(self) -> ToolContext:
         """Return what the tools work with now."""
         if self._draft is None:
             raise InputError("Start a reference first, or choose a Labels layer to correct.")
-        return Desk(
+        return ToolContext(
             self.viewer,
             self._draft,
             self._image,

@@ -12,8 +12,8 @@ from napari.layers import Labels, Layer
 from qtpy.QtWidgets import QMessageBox
 
 from cellgauge.editing.recovery import recovery_files, recovery_folder
+from cellgauge.widgets.common.controls import Message, button, row
 from cellgauge.widgets.common.layers import full_data, image_layers, labels_layers
-from cellgauge.widgets.common.look import Message, button, row
 from cellgauge.widgets.reference.draft import RECORDS
 
 

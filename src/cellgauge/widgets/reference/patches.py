@@ -12,11 +12,11 @@ from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
 from cellgauge.editing.patches import PatchScore, holds, next_patch, score_patches
 from cellgauge.widgets.common.completeness import PartialSwitch
+from cellgauge.widgets.common.controls import Message
 from cellgauge.widgets.common.layers import full_data, update_reference
-from cellgauge.widgets.common.look import Message
 from cellgauge.widgets.common.runner import Runner
-from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, box_lines
+from cellgauge.widgets.reference.tool_context import ToolContext
 
 #: The view shows a patch with this much around it, for the cells that cross its edge.
 _VIEW_MARGIN = 1.7
@@ -36,7 +36,7 @@ class Patches:
         Scores the patches; its message shows the result.
     """
 
-    def __init__(self, desk: Callable[[], Desk], guides: Guides, runner: Runner) -> None:
+    def __init__(self, desk: Callable[[], ToolContext], guides: Guides, runner: Runner) -> None:
         self._desk, self._guides = desk, guides
         self.current: Box | None = None
         self.random = np.random.default_rng()

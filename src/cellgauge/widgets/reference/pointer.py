@@ -12,8 +12,8 @@ from qtpy.QtCore import QTimer
 
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
-from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, pixel_on_screen
+from cellgauge.widgets.reference.tool_context import ToolContext
 from cellgauge.widgets.reference.tools import MarkBox, Outline, Tool
 
 _LEFT, _RIGHT = 1, 2
@@ -37,7 +37,7 @@ class Pointer:
     def __init__(
         self,
         tool: Tool,
-        desk: Callable[[], Desk],
+        desk: Callable[[], ToolContext],
         guides: Guides,
         acting: Callable[[], AbstractContextManager[None]],
         can_preview: Callable[[], bool],

@@ -16,10 +16,10 @@ from cellgauge.editing.survey import Survey, survey
 from cellgauge.editing.trace import live_wire
 from cellgauge.imaging.diameter import FALLBACK_DIAMETER
 from cellgauge.widgets.common.channels import ChannelChoice
+from cellgauge.widgets.common.controls import GETTING_READY
 from cellgauge.widgets.common.layers import plane_in_view
-from cellgauge.widgets.common.look import GETTING_READY
 from cellgauge.widgets.common.runner import Runner
-from cellgauge.widgets.reference.desk import image_plane
+from cellgauge.widgets.reference.tool_context import image_plane
 
 _NO_IMAGE = Survey(FALLBACK_DIAMETER, 0.2)
 

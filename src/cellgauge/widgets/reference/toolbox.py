@@ -6,11 +6,11 @@ from functools import partial
 
 from magicgui.widgets import PushButton
 
-from cellgauge.widgets.common.look import ACCENT, Message, button
+from cellgauge.widgets.common.controls import ACCENT, Message, button
 from cellgauge.widgets.reference import tools
-from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.guides import Guides
 from cellgauge.widgets.reference.pointer import Pointer
+from cellgauge.widgets.reference.tool_context import ToolContext
 
 _NO_TOOL = "Choose a tool. Ctrl+Z undoes any action, and Esc puts the tool down."
 _BRUSH = "Paint the new cell, or only its outline and then Fill it. [ and ] size the brush."
@@ -29,7 +29,7 @@ class Toolbox:
 
     def __init__(
         self,
-        desk: Callable[[], Desk],
+        desk: Callable[[], ToolContext],
         guides: Guides,
         acting: Callable[[], AbstractContextManager[None]],
         can_preview: Callable[[], bool],

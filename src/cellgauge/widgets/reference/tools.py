@@ -13,7 +13,6 @@ from cellgauge.editing import corrections
 from cellgauge.editing.edit import Edit, Point, box_around, cell_at, corner
 from cellgauge.editing.outline import add_outlined, find_edge
 from cellgauge.editing.trace import add_traced, live_wire
-from cellgauge.widgets.reference.desk import Desk
 from cellgauge.widgets.reference.guides import (
     NO_LINES,
     Lines,
@@ -23,6 +22,7 @@ from cellgauge.widgets.reference.guides import (
     pixel_on_screen,
     region_lines,
 )
+from cellgauge.widgets.reference.tool_context import ToolContext
 
 #: A click this many screen pixels from a trace's first point closes it.
 _CLOSING_DISTANCE = 8
@@ -38,22 +38,22 @@ class Tool:
     def __init__(self) -> None:
         self.clicks: list[Point] = []
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Return the edit that a click here would make."""
         raise NotImplementedError
 
-    def origin(self, desk: Desk, edit: Edit) -> Origin:
+    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
         """Return the origin of the edit's new cells."""
         return Origin()
 
-    def preview(self, desk: Desk, point: Point) -> Lines:
+    def preview(self, desk: ToolContext, point: Point) -> Lines:
         """Return the lines that show what a click here would do."""
         try:
             return edit_lines(desk.labels, self.plan(desk, point))
         except InputError:
             return NO_LINES
 
-    def click(self, desk: Desk, point: Point) -> None:
+    def click(self, desk: ToolContext, point: Point) -> None:
         """Act on a click."""
         try:
             edit = self.plan(desk, point)
@@ -61,7 +61,7 @@ class Tool:
             self.reset()
         desk.commit(edit, self.origin(desk, edit))
 
-    def finish(self, desk: Desk) -> None:
+    def finish(self, desk: ToolContext) -> None:
         """Act on Enter or a double click."""
 
     def step_back(self) -> None:
@@ -84,13 +84,13 @@ class Outline(Tool):
         self.slack = 0.0
         self._found: tuple[Point, FloatArray] | None = None
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Fill the edge around the point, which is found once however much it is adjusted."""
         if self._found is None or self._found[0] != point:
             self._found = point, find_edge(desk.image, desk.labels, point, desk.diameter())
         return add_outlined(desk.labels, self._found[1], desk.draft.new_id(), self.slack)
 
-    def origin(self, desk: Desk, edit: Edit) -> Origin:
+    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
         """Mark the cell as outlined."""
         return Origin("outlined")
 
@@ -109,7 +109,7 @@ class Trace(Tool):
         super().__init__()
         self._wires: list[FloatArray] = []
 
-    def preview(self, desk: Desk, point: Point) -> Lines:
+    def preview(self, desk: ToolContext, point: Point) -> Lines:
         """Show the wires so far, the live one and the point that closes them."""
         if not self.clicks:
             return NO_LINES
@@ -118,7 +118,7 @@ class Trace(Tool):
         mark = _mark(desk, self.clicks[0])
         return np.concatenate([path_lines(np.vstack([*self._wires, live])), mark])
 
-    def click(self, desk: Desk, point: Point) -> None:
+    def click(self, desk: ToolContext, point: Point) -> None:
         """Fix the live wire, or close the loop."""
         image = desk.image
         if self._closes(desk, point):
@@ -127,7 +127,7 @@ class Trace(Tool):
             self._wires += [live_wire(image, last, point) for last in self.clicks[-1:]]
             self.clicks.append(point)
 
-    def finish(self, desk: Desk) -> None:
+    def finish(self, desk: ToolContext) -> None:
         """Close the loop and fill it."""
         if self.clicks:
             wires = [*self._wires, live_wire(desk.image, self.clicks[-1], self.clicks[0])]
@@ -142,7 +142,7 @@ class Trace(Tool):
         """Forget the whole line."""
         self.clicks, self._wires = [], []
 
-    def _closes(self, desk: Desk, point: Point) -> bool:
+    def _closes(self, desk: ToolContext, point: Point) -> bool:
         return len(self.clicks) > 2 and np.hypot(*np.subtract(point, self.clicks[0])) <= _near(desk)
 
 
@@ -152,11 +152,11 @@ class Accept(Tool):
     name, key = "Accept", "A"
     hint = "Click a cell of the mask to copy it in."
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Copy the mask's cell."""
         return corrections.accept(desk.labels, desk.mask, point, desk.draft.new_id())
 
-    def origin(self, desk: Desk, edit: Edit) -> Origin:
+    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
         """Name the mask."""
         assert desk.mask_layer is not None
         return Origin("copied", desk.mask_layer.name)
@@ -168,7 +168,7 @@ class Cut(Tool):
     name, key = "Cut", "C"
     hint = "Click the middle of a clump to split it, or its edge and then the opposite edge."
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Cut from the first click, or else split the clump automatically."""
         image, labels, new_id = desk.image_if_any, desk.labels, desk.draft.new_id()
         if self.clicks:
@@ -177,12 +177,12 @@ class Cut(Tool):
             raise InputError("A click near the edge starts a cut.")
         return corrections.split_clump(image, labels, point, desk.diameter(), new_id)
 
-    def origin(self, desk: Desk, edit: Edit) -> Origin:
+    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
         """Pass the clump's origin on, since its pieces keep its outer edge."""
         before = desk.labels[edit.box]
         return desk.draft.origin(int(before[before != edit.patch][0]))
 
-    def preview(self, desk: Desk, point: Point) -> Lines:
+    def preview(self, desk: ToolContext, point: Point) -> Lines:
         """Show the piece that would be cut off, or a straight line until there is one."""
         lines = super().preview(desk, point)
         if not self.clicks:
@@ -190,7 +190,7 @@ class Cut(Tool):
         lines = lines if len(lines) else path_lines(np.array([self.clicks[0], point], float))
         return np.concatenate([lines, _mark(desk, self.clicks[0])])
 
-    def click(self, desk: Desk, point: Point) -> None:
+    def click(self, desk: ToolContext, point: Point) -> None:
         """Cut, or keep the click as the start of a cut."""
         if self.clicks or _is_deep(desk, point):
             super().click(desk, point)
@@ -204,7 +204,7 @@ class Merge(Tool):
     name, key = "Merge", "J"
     hint = "Click a cell, then the one to join to it."
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Keep the first id, unless only the second is copied: its edge is still the mask's."""
         ends = [self.clicks[0], point]
         for end in ends:
@@ -212,7 +212,7 @@ class Merge(Tool):
         ends.sort(key=lambda end: desk.draft.origin(int(desk.labels[end])).kind != "copied")
         return corrections.merge(desk.labels, *ends)
 
-    def preview(self, desk: Desk, point: Point) -> Lines:
+    def preview(self, desk: ToolContext, point: Point) -> Lines:
         """Show the first cell and the one under the pointer."""
         lines = [NO_LINES]
         for end in (*self.clicks, point):
@@ -220,7 +220,7 @@ class Merge(Tool):
                 lines.append(region_lines(cell_at(desk.labels, end)))
         return np.concatenate(lines)
 
-    def click(self, desk: Desk, point: Point) -> None:
+    def click(self, desk: ToolContext, point: Point) -> None:
         """Choose the first cell, or merge."""
         cell_at(desk.labels, point)
         if self.clicks:
@@ -235,7 +235,7 @@ class Delete(Tool):
     name, key = "Delete", "D"
     hint = "Click a cell to remove it."
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Remove the cell."""
         return corrections.delete(desk.labels, point)
 
@@ -246,7 +246,7 @@ class Fill(Tool):
     name, key = "Fill", "I"
     hint = "Click inside an outline that you painted with the brush."
 
-    def plan(self, desk: Desk, point: Point) -> Edit:
+    def plan(self, desk: ToolContext, point: Point) -> Edit:
         """Fill the outline."""
         return corrections.fill(desk.labels, point)
 
@@ -261,13 +261,13 @@ class MarkBox(Tool):
         super().__init__()
         self._mark, self.unmark = mark, unmark
 
-    def preview(self, desk: Desk, point: Point) -> Lines:
+    def preview(self, desk: ToolContext, point: Point) -> Lines:
         """Show the box from the first corner."""
         if not self.clicks:
             return NO_LINES
         return box_lines(box_around([*self.clicks, point], 0, desk.labels.shape))
 
-    def click(self, desk: Desk, point: Point) -> None:
+    def click(self, desk: ToolContext, point: Point) -> None:
         """Keep the first corner, or mark the box."""
         self.clicks.append(point)
         if len(self.clicks) == 2:
@@ -278,17 +278,17 @@ class MarkBox(Tool):
             self._mark(box)
 
 
-def _near(desk: Desk) -> float:
+def _near(desk: ToolContext) -> float:
     """Return the distance, in the labels' pixels, that counts as a hit on a point."""
     return max(_CLOSING_DISTANCE / pixel_on_screen(desk.viewer, desk.draft.layer), 1.5)
 
 
-def _mark(desk: Desk, point: Point) -> Lines:
+def _mark(desk: ToolContext, point: Point) -> Lines:
     diamond = np.array([(-1, 0), (0, 1), (1, 0), (0, -1), (-1, 0)])
     return path_lines(point + 0.7 * _near(desk) * diamond)
 
 
-def _is_deep(desk: Desk, point: Point) -> bool:
+def _is_deep(desk: ToolContext, point: Point) -> bool:
     """Tell a click in the middle of a cell from one that is meant for its edge."""
     try:
         box, mask = cell_at(desk.labels, point)

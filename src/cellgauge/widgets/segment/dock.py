@@ -15,9 +15,9 @@ from cellgauge.recipe.pipeline import Segmentation
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common import layers, scope
 from cellgauge.widgets.common.channels import ChannelChoice
+from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.look import NO_IMAGE, Message, button, form, row
-from cellgauge.widgets.common.strays import is_stray
+from cellgauge.widgets.common.mislabelled_layers import is_stray
 from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.segment.recipes import Recipes
 from cellgauge.widgets.segment.results import Results

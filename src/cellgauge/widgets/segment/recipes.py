@@ -8,8 +8,8 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QMessageBox
 
 from cellgauge.recipe.recipe import Recipe
+from cellgauge.widgets.common.controls import button, row
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.look import button, row
 
 _FAILURES_SHOWN = 3
 _RECIPE_FILES = "Recipes (*.json)"

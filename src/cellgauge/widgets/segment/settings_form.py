@@ -9,10 +9,9 @@ from psygnal import Signal
 from qtpy.QtGui import QStandardItemModel
 
 from cellgauge.core.settings import Spec
+from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.segmentation import METHODS
-from cellgauge.splitting import SPLITTERS
-from cellgauge.widgets.common.look import Message, align_labels, folded, form
+from cellgauge.widgets.common.controls import Message, align_labels, folded, form
 
 _BASELINES = "Gharipour & Liew's baselines"
 

@@ -10,8 +10,8 @@ from cellgauge.core.arrays import IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common import layers
+from cellgauge.widgets.common.controls import button, form, with_button
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.look import button, form, with_button
 from cellgauge.widgets.common.scope import Selection
 
 

@@ -1,0 +1,1 @@
+"""Methods and splitters: a folder per family, listed in :mod:`cellgauge.methods.registry`."""

@@ -1,0 +1,1 @@
+"""The default: its scale, foreground and splitting, all from one network."""

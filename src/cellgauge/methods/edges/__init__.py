@@ -1,0 +1,1 @@
+"""Methods that find edges and fill what they enclose."""

@@ -1,0 +1,1 @@
+"""Level sets and their convex relatives, over shared solvers."""

@@ -1,0 +1,1 @@
+"""Splitters that cut clumps by their shape."""

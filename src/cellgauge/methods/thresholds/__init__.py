@@ -1,0 +1,1 @@
+"""Global thresholds, from a histogram."""

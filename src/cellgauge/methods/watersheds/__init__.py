@@ -1,0 +1,1 @@
+"""Methods that flood the image from seeds."""
