@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cellgauge.network.unet import WEIGHTS
+from cellgauge.network.model import DEFAULT_WEIGHTS
 from scripts.training.batches import batches
 from scripts.training.model import Network, losses
 from scripts.training.sources import training_groups
@@ -54,7 +54,7 @@ def train(folder: Path, output: Path, steps: int, fields: int, seed: int) -> Non
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the sets bbbc039 and dsb2018")
-    parser.add_argument("--output", type=Path, default=WEIGHTS)
+    parser.add_argument("--output", type=Path, default=DEFAULT_WEIGHTS)
     parser.add_argument("--steps", type=int, default=38_000)
     parser.add_argument("--fields", type=int, default=1000, help="simulated images of each kind")
     parser.add_argument("--seed", type=int, default=0)

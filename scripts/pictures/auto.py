@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 import cellgauge as cg
 from cellgauge.imaging.calibration import calibrate
+from cellgauge.network.model import default_model
 from cellgauge.network.prediction import predict
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "auto-stages.png"
@@ -17,7 +18,7 @@ def main() -> None:
     image, _ = cg.simulate("tissue", shape=(200, 200), diameter=26, coverage=0.45, seed=3)
     result = cg.Recipe.create().apply(image)
     plane = calibrate(image, result.diameter)
-    maps = predict(plane)
+    maps = predict(plane, default_model())
     cells = ski.color.label2rgb(result.labels, plane.pixels, alpha=0.35)
     panels = {
         "Image": plane.pixels,

@@ -7,7 +7,8 @@ from cellgauge.imaging.threads import worker_budget
 from cellgauge.network import prediction
 from cellgauge.network.convolution import Arena, Convolution, Features
 from cellgauge.network.inputs import Conditions
-from cellgauge.network.unet import DIAMETER, LAYERS, WEIGHTS, forward, run_network
+from cellgauge.network.model import default_model
+from cellgauge.network.unet import DIAMETER, LAYERS, forward, run_network
 
 
 def features(values):
@@ -53,7 +54,9 @@ def test_the_whole_network_matches_plain_numpy(shape):
         return fine + coarse.repeat(2, 0).repeat(2, 1)[: fine.shape[0], : fine.shape[1]]
 
     expected = forward(values, layers, join)
-    np.testing.assert_allclose(run_network(features(values)).values, expected, atol=2e-3)
+    np.testing.assert_allclose(
+        run_network(features(values), default_model().layers).values, expected, atol=2e-3
+    )
 
 
 def test_the_weights_are_under_a_megabyte():
@@ -67,15 +70,17 @@ def field():
 
 
 def test_windows_join_without_a_seam(field, monkeypatch):
-    whole = prediction.run_scaled(*field)
+    whole = prediction.run_scaled(*field, default_model())
     monkeypatch.setattr(prediction, "_WINDOW", 160)
-    joined = prediction.run_scaled(*field)
+    joined = prediction.run_scaled(*field, default_model())
     assert ((whole.foreground > 0) != (joined.foreground > 0)).mean() < 1e-3
     assert np.abs(whole.depth - joined.depth).max() < 0.1
 
 
 def test_the_number_of_threads_changes_nothing(field):
     with worker_budget(1):
-        alone = prediction.run_scaled(*field)
+        alone = prediction.run_scaled(*field, default_model())
     with worker_budget(3):
-        np.testing.assert_array_equal(prediction.run_scaled(*field).foreground, alone.foreground)
+        np.testing.assert_array_equal(
+            prediction.run_scaled(*field, default_model()).foreground, alone.foreground
+        )

@@ -30,7 +30,7 @@ def test_large_cells_are_joined_on_a_coarser_grid():
 
 
 def test_a_cell_stays_whole_across_planes_that_a_method_missed(monkeypatch):
-    def blind_when_bright(plane, settings):
+    def blind_when_bright(plane, settings, model):
         return (plane.pixels > 0.3) & (plane.pixels.max() < 0.9)
 
     monkeypatch.setitem(METHODS, "auto", replace(METHODS["auto"], run=blind_when_bright))

@@ -48,7 +48,7 @@ def test_numbers_may_be_in_quotes(tmp_path):
         (VERSION_1.replace("diameter", "diamter"), "did you mean 'diameter'"),
         (VERSION_1.replace('"settings"', '"setings"'), "did you mean 'settings'"),
         (VERSION_1.replace('"kmeans"', '"k_means"'), "did you mean 'kmeans'"),
-        (VERSION_1.replace('"version": 1', '"version": 2'), "newer cellgauge"),
+        (VERSION_1.replace('"version": 1', '"version": 3'), "newer cellgauge"),
         (VERSION_1.replace('"edge"', '"log"'), "two values for 'log'"),
         (VERSION_1.replace("31.5", "NaN"), "diameter must be a number from 2"),
         (VERSION_1.replace("201", "-2"), "min_area must be a whole number"),

@@ -83,7 +83,7 @@ def test_preview_reuses_its_layer_but_never_an_edited_one(viewer, dock, press, f
 
 
 def test_cancel_adds_no_layer(viewer, dock, qtbot, monkeypatch):
-    def endless(plane, settings):
+    def endless(plane, settings, model):
         while not Event().wait(0.001):
             checkpoint()
 

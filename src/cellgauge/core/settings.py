@@ -81,7 +81,7 @@ class Spec:
             if word not in _SWITCH_WORDS:
                 raise InputError(f"{self.name} must be true or false, not {value!r}.")
             return _SWITCH_WORDS[word]
-        return self._check_number(value)
+        return str(value) if self.kind is str else self._check_number(value)
 
     def _check_number(self, value: Any) -> Any:
         is_number = isinstance(value, str | Real) and not isinstance(value, bool)

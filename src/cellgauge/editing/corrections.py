@@ -26,6 +26,7 @@ from cellgauge.imaging.components import label
 from cellgauge.imaging.plane import Plane
 from cellgauge.methods.auto.splitter import AUTO_SPLITTER, AutoSplitSettings
 from cellgauge.methods.splitters.geodesic_path import geodesic_path
+from cellgauge.network.model import default_model
 
 #: A cut leaves no piece under this share of its cell.
 _SMALLEST_SHARE = 0.02
@@ -115,7 +116,9 @@ def split_clump(
     pixels = inside.astype(np.float32) if image is None else read_window(image, box).pixels
     plane, objects = Plane(pixels, diameter), label(inside)
     for eagerness in (0.0, 0.5, 1.0):
-        pieces = AUTO_SPLITTER.run(objects, plane, AutoSplitSettings(splitting=eagerness))
+        pieces = AUTO_SPLITTER.run(
+            objects, plane, AutoSplitSettings(splitting=eagerness), default_model()
+        )
         if len(np.unique(pieces[inside])) > objects.max():
             return _relabel(labels, box, pieces, new_id)
     raise InputError("This looks like one cell; click on its edge, then on the opposite edge.")

@@ -9,6 +9,7 @@ import numpy as np
 from cellgauge.core.arrays import Array
 from cellgauge.imaging.calibration import normalised_plane
 from cellgauge.methods.auto.method import AUTO
+from cellgauge.network.model import default_model
 
 _SAMPLE_SIDE = 1536
 _SAMPLES_PER_AXIS = 3
@@ -38,8 +39,12 @@ def survey(image: Array) -> Survey:
         for column in columns
     )
     plane = normalised_plane(max(parts, key=_busyness))
-    plane = replace(plane, diameter=AUTO.estimate_diameter(plane.pixels, plane.noise))
-    return Survey(plane.diameter, float((AUTO.run(plane, AUTO.settings()) > 0).mean()))
+    plane = replace(
+        plane, diameter=AUTO.estimate_diameter(plane.pixels, plane.noise, default_model())
+    )
+    return Survey(
+        plane.diameter, float((AUTO.run(plane, AUTO.settings(), default_model()) > 0).mean())
+    )
 
 
 def _busyness(part: Array) -> float:

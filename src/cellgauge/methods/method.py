@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from cellgauge.core.arrays import Array, FloatArray
+from cellgauge.core.arrays import Array
 from cellgauge.core.settings import Settings
 from cellgauge.imaging.diameter import estimate_diameter
-from cellgauge.imaging.plane import Plane
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,17 @@ class Method:
         How far, in diameters, a pixel can sway the result; tiles overlap by this much.
     estimate_diameter
         ``estimate_diameter(pixels, noise)``, used when the user gives no diameter.
+    uses_model
+        Whether both functions take the recipe's model as a last argument, and so can learn.
     """
 
     name: str
     title: str
     use_when: str
-    run: Callable[[Plane, Any], Array]
+    run: Callable[..., Array]
     settings: type[Settings] = Settings
     group: Literal["everyday", "baseline"] = "everyday"
     cost: float = 1.0
     reach: float = 0.0
-    estimate_diameter: Callable[[FloatArray, float], float] = estimate_diameter
+    estimate_diameter: Callable[..., float] = estimate_diameter
+    uses_model: bool = False

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from cellgauge.core.arrays import IntArray
 from cellgauge.core.settings import Settings
-from cellgauge.imaging.plane import Plane
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,16 @@ class Splitter:
         stays the same, and no two objects are joined.
     settings
         Its settings class.
+    uses_model
+        Whether ``run`` takes the recipe's model as a last argument.
     """
 
     name: str
     title: str
     use_when: str
-    run: Callable[[IntArray, Plane, Any], IntArray]
+    run: Callable[..., IntArray]
     settings: type[Settings] = Settings
+    uses_model: bool = False
 
 
 NONE = Splitter("none", "None", "Cells do not touch.", lambda objects, plane, settings: objects)

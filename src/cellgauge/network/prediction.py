@@ -12,6 +12,7 @@ from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.threads import parallel_map
 from cellgauge.network.inputs import Conditions, network_inputs
+from cellgauge.network.model import Model
 from cellgauge.network.unet import DEPTH, DIAMETER, SEAM, STRIDE, run_network
 
 #: Enlarging costs time, so it goes beyond twice only to bring nuclei up to this many pixels.
@@ -88,12 +89,12 @@ class Maps(NamedTuple):
         return self.depth - _SEAM_WEIGHT * self.seam
 
 
-def predict(plane: Plane) -> Maps:
+def predict(plane: Plane, model: Model) -> Maps:
     """Run the network on ``Grid.over(plane)``; share the result through ``plane.derive``."""
-    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(conditions_of))
+    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(conditions_of), model)
 
 
-def run_scaled(pixels: FloatArray, conditions: Conditions) -> Maps:
+def run_scaled(pixels: FloatArray, conditions: Conditions, model: Model) -> Maps:
     """Run the network on pixels that are already at its scale, with even sides."""
     rows, columns = pixels.shape
     fine = np.empty((rows, columns), np.float32)
@@ -104,7 +105,7 @@ def run_scaled(pixels: FloatArray, conditions: Conditions) -> Maps:
         above, before = min(top, _MARGIN), min(left, _MARGIN)
         bottom, right = min(top + _WINDOW, rows), min(left + _WINDOW, columns)
         window = pixels[top - above : bottom + _MARGIN, left - before : right + _MARGIN]
-        outputs = run_network(network_inputs(window, conditions)).framed
+        outputs = run_network(network_inputs(window, conditions), model.layers).framed
         shift = 1 - (top - above) // 2, 1 - (left - before) // 2
         _unpack(outputs, *shift, top // 2, bottom // 2, left // 2, right // 2, fine, coarse)
 

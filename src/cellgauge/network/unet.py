@@ -1,15 +1,10 @@
 """The U-Net's shape, which training and inference share, and its stored weights."""
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from cellgauge.network.convolution import Arena, Convolution, Features
-
-WEIGHTS = Path(__file__).with_name("weights.npz")
 
 #: The network reads images in which the typical nucleus is this many pixels across.
 DIAMETER = 24.0
@@ -64,17 +59,8 @@ def forward[T](inputs: T, layers: Mapping[str, Callable[[T], T]], join: Callable
     return layers["output"](level0)
 
 
-def run_network(inputs: Features) -> Features:
+def run_network(inputs: Features, fitted: Mapping[str, Convolution]) -> Features:
     """Apply the fitted network."""
     arena = Arena(inputs.rows * inputs.columns * _ARENA_PER_PIXEL)
-    layers = {name: partial(layer, arena=arena) for name, layer in _fitted_layers().items()}
+    layers = {name: partial(layer, arena=arena) for name, layer in fitted.items()}
     return forward(inputs, layers, Features.add_enlarged)
-
-
-@cache
-def _fitted_layers() -> dict[str, Convolution]:
-    with np.load(WEIGHTS) as stored:
-        return {
-            name: Convolution(stored[name], stored[f"{name}_bias"], layer.stride, layer.linear)
-            for name, layer in LAYERS.items()
-        }

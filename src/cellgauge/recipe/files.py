@@ -1,30 +1,63 @@
 """The recipe file: versioned JSON that spells out every setting."""
 
+import base64
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Base64Bytes, BaseModel, ValidationError
 
 from cellgauge import __version__
 from cellgauge.core.atomic import PathLike, atomic_path
 from cellgauge.core.errors import InputError, unknown_name
+from cellgauge.core.image import Channel
+from cellgauge.network.model import Model
 from cellgauge.recipe.stages import Stages
 
-FORMAT_VERSION = 1
-_MAX_BYTES = 1_000_000
-#: A tuned recipe adds its cross-validation under "tuning", which running it does not need.
-_KEYS = ("format", "version", "cellgauge", "method", "split", "settings", "tuning")
+FORMAT_VERSION = 2
+_MAX_BYTES = 50_000_000
+
+
+class _ModelEntry(BaseModel, extra="forbid"):
+    """The hash of the weights, and the weights themselves unless they are the default's."""
+
+    digest: str
+    weights: Base64Bytes | None = None
+
+
+class _RecipeFile(BaseModel, extra="forbid"):
+    """Version 1 is version 2 without ``channel``, ``model`` and ``learning``."""
+
+    format: Literal["cellgauge recipe"]
+    version: Literal[1, 2, "1", "2"]
+    cellgauge: Any = None
+    method: str = "auto"
+    split: str = "auto"
+    channel: Channel | None = None
+    settings: dict[str, Any] = {}
+    model: _ModelEntry | None = None
+    #: How a tuned or learned recipe was checked, which running it does not need.
+    tuning: Any = None
+    learning: Any = None
 
 
 def recipe_document(recipe: Stages) -> dict[str, Any]:
     """Return what a recipe's file holds."""
-    return {
+    document = {
         "format": "cellgauge recipe",
         "version": FORMAT_VERSION,
         "cellgauge": __version__,
         "method": recipe.method,
         "split": recipe.split,
+        "channel": recipe.channel,
         "settings": recipe.settings,
     }
+    if recipe.model is not None:
+        weights = base64.b64encode(recipe.model.to_bytes()).decode()
+        document["model"] = {"digest": recipe.model.digest, "weights": weights}
+    elif model := recipe.model_in_use:
+        document["model"] = {"digest": model.digest}
+    return document
 
 
 def write_recipe(recipe: Stages, path: PathLike) -> None:
@@ -39,9 +72,12 @@ def read_recipe[S: Stages](recipe_class: type[S], path: PathLike) -> S:
     try:
         if file.stat().st_size > _MAX_BYTES:
             raise InputError("It is far too large to be one.")
-        return _from_document(recipe_class, json.loads(file.read_bytes(), object_pairs_hook=_once))
+        document = json.loads(file.read_bytes(), object_pairs_hook=_without_conflicts)
+        return _from_file(recipe_class, _RecipeFile.model_validate(document))
     except OSError as error:
         reason = f"{error.strerror}."
+    except ValidationError as error:
+        reason = _explain(error)
     except InputError as error:
         reason = str(error)
     except json.JSONDecodeError as error:
@@ -51,7 +87,7 @@ def read_recipe[S: Stages](recipe_class: type[S], path: PathLike) -> S:
     raise InputError(f"Cannot read the recipe {file.name or file}: {reason[0].lower()}{reason[1:]}")
 
 
-def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for key, value in pairs:
         if entries.setdefault(key, value) is not value and entries[key] != value:
@@ -59,19 +95,28 @@ def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _from_document[S: Stages](recipe_class: type[S], document: Any) -> S:
-    if not isinstance(document, dict) or document.get("format") != "cellgauge recipe":
-        raise InputError("It is not a cellgauge recipe.")
-    if document.get("version") not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise InputError(
-            f"Its format version is {document.get('version')!r} and this cellgauge reads "
-            f"{FORMAT_VERSION}; a newer file needs a newer cellgauge."
-        )
-    for key in document:
-        if key not in _KEYS:
-            raise unknown_name("entry", key, _KEYS)
-    settings = document.get("settings", {})
-    if not isinstance(settings, dict):
-        raise InputError('Its "settings" must hold names and values.')
-    recipe = recipe_class.create(document.get("method", "auto"), document.get("split", "auto"))
-    return recipe.with_settings(settings)
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    match first["loc"]:
+        case () | ("format",):
+            return "It is not a cellgauge recipe."
+        case ("version",):
+            return (
+                f"This cellgauge reads format versions up to {FORMAT_VERSION}; "
+                "a newer file needs a newer cellgauge."
+            )
+        case ("model", *_):
+            return "Its weights are damaged."
+        case (key,) if first["type"] == "extra_forbidden":
+            return str(unknown_name("entry", key, _RecipeFile.model_fields))
+    return f'Its "{first["loc"][0]}" is wrong. {first["msg"]}.'
+
+
+def _from_file[S: Stages](recipe_class: type[S], file: _RecipeFile) -> S:
+    model = None
+    if file.model and file.model.weights is not None:
+        model = Model.from_bytes(file.model.weights)
+        if model.digest != file.model.digest:
+            raise InputError("Its weights are damaged.")
+    recipe = recipe_class.create(file.method, file.split, channel=file.channel, model=model)
+    return recipe.with_settings(file.settings)

@@ -64,10 +64,12 @@ class Frame:
 
         def estimate() -> float:
             linear = normalised(False) if common.log else plane
-            return float(method.estimate_diameter(linear.pixels, linear.noise))
+            return stages.estimate_diameter(linear)
 
         plane = normalised(common.log)
-        diameter = common.diameter_for(lambda: memo.then(method.estimate_diameter).get(estimate))
+        diameter = common.diameter_for(
+            lambda: memo.then(method.estimate_diameter, stages.model).get(estimate)
+        )
         calibrated = memo.then("calibrated", common.log, diameter)
         sample = calibrated.get(lambda: replace(plane, diameter=diameter))
         margin = (method.reach + _CLUMP_MARGIN) * diameter

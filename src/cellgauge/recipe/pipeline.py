@@ -14,7 +14,7 @@ from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
-from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import drop_objects
 from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
@@ -130,7 +130,7 @@ def _segment_stack(stages: Stages, frame: Frame, step: float | None, tile: int |
 
 def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntArray:
     """Segment, split and clean one plane or tile, reusing the stages that are cached."""
-    common, method, splitter = stages.common, METHODS[stages.method], SPLITTERS[stages.split]
+    common = stages.common
     plane, memo = frame.plane(index)
     min_area = common.smallest_area(plane.diameter)
     border_area = common.smallest_on_border(plane.diameter)
@@ -138,7 +138,7 @@ def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntAr
     def find() -> Array:
         with span(0.1, 0.7):
             checkpoint(0)
-            return method.run(plane, stages.method_settings)
+            return stages.find_foreground(plane)
 
     def separate(found: Array) -> IntArray:
         is_mask = found.dtype == bool
@@ -148,12 +148,12 @@ def _segment_part(stages: Stages, frame: Frame, index: tuple[Any, ...]) -> IntAr
             objects = label_pieces(found, min_area, border_area)
         with span(0.7, 0.95):
             checkpoint(0)
-            cells = splitter.run(objects, plane, stages.split_settings)
+            cells = stages.split_objects(objects, plane)
         if common.fill_holes and not is_mask:
             cells = fill_own_holes(cells)
         return objects if cells is objects else label_pieces(cells, min_area, border_area)
 
-    found = memo.then(stages.method, stages.method_settings)
+    found = memo.then(stages.method, stages.method_settings, stages.model)
     separated = found.then(
         min_area, border_area, common.fill_holes, stages.split, stages.split_settings
     )

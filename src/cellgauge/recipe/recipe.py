@@ -67,6 +67,7 @@ class Recipe(Stages):
 
         See :func:`cellgauge.segment` for the other arguments.
         """
+        channel = self.channel if channel is None else channel
         geometry = (str(axes), None if spacing is None else tuple(np.ravel(spacing)), channel)
         memo = Memo(cache or StageCache(0), image).then(*geometry)
         with monitored(progress, cancel):

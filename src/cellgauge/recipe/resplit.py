@@ -10,7 +10,6 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
 from cellgauge.core.reference import roomy_dtype
 from cellgauge.imaging.components import label_pieces
-from cellgauge.methods.registry import SPLITTERS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.depth import Volume, join_planes
 from cellgauge.recipe.frame import Frame
@@ -45,8 +44,7 @@ def _connected_objects(mask: IntArray) -> IntArray:
 def _split_objects(stages: Stages, objects: IntArray, frame: Frame, step: float | None) -> IntArray:
     def split_part(index: tuple[Any, ...]) -> IntArray:
         plane, _ = frame.plane(index)
-        run = SPLITTERS[stages.split].run
-        return label_pieces(run(label_pieces(objects[index]), plane, stages.split_settings))
+        return label_pieces(stages.split_objects(label_pieces(objects[index]), plane))
 
     cells = frame.label_planes(split_part)
     if cells.ndim == 3:

@@ -4,9 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+from cellgauge.core.arrays import Array, IntArray
 from cellgauge.core.errors import InputError, unknown_name
+from cellgauge.core.image import Channel
 from cellgauge.core.settings import Settings, Spec, specs
+from cellgauge.imaging.plane import Plane
+from cellgauge.methods.method import Method
 from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.splitter import Splitter
+from cellgauge.network.model import Model, default_model
 from cellgauge.recipe.common import CommonSettings
 
 _PREFIXES = {"common": "", "method_settings": "method.", "split_settings": "split."}
@@ -14,21 +20,64 @@ _PREFIXES = {"common": "", "method_settings": "method.", "split_settings": "spli
 
 @dataclass(frozen=True)
 class Stages:
-    """A method and a splitter, each with its settings, and the common settings."""
+    """A method and a splitter, each with its settings, and what they read.
+
+    Attributes
+    ----------
+    channel
+        The channel to segment, by name or index; ``None`` for the only one with signal.
+    model
+        Learned weights; ``None`` for the default's.
+    """
 
     method: str
     split: str
     common: CommonSettings
     method_settings: Settings
     split_settings: Settings
+    channel: Channel | None = None
+    model: Model | None = None
 
     @classmethod
-    def create(cls, method: str = "auto", split: str = "auto", **settings: Any) -> Self:
+    def create(
+        cls,
+        method: str = "auto",
+        split: str = "auto",
+        *,
+        channel: Channel | None = None,
+        model: Model | None = None,
+        **settings: Any,
+    ) -> Self:
         """Start from the defaults of a method and a splitter, and apply some settings."""
         method = _known("method", method, METHODS)
         split = _known("splitter", split, SPLITTERS)
         defaults = CommonSettings(), METHODS[method].settings(), SPLITTERS[split].settings()
-        return cls(method, split, *defaults).with_settings(settings)
+        return cls(method, split, *defaults, channel, model).with_settings(settings)
+
+    @property
+    def model_in_use(self) -> Model | None:
+        """The weights on which the result depends, if it depends on any."""
+        if METHODS[self.method].uses_model or SPLITTERS[self.split].uses_model:
+            return self.model or default_model()
+        return None
+
+    def estimate_diameter(self, plane: Plane) -> float:
+        """Measure the typical cell in the method's own way."""
+        method = METHODS[self.method]
+        return float(method.estimate_diameter(plane.pixels, plane.noise, *self._model_for(method)))
+
+    def find_foreground(self, plane: Plane) -> Array:
+        """Run the method."""
+        method = METHODS[self.method]
+        return method.run(plane, self.method_settings, *self._model_for(method))
+
+    def split_objects(self, objects: IntArray, plane: Plane) -> IntArray:
+        """Run the splitter."""
+        splitter = SPLITTERS[self.split]
+        return splitter.run(objects, plane, self.split_settings, *self._model_for(splitter))
+
+    def _model_for(self, step: Method | Splitter) -> list[Model | None]:
+        return [self.model_in_use] if step.uses_model else []
 
     @property
     def specs(self) -> dict[str, Spec]:

@@ -125,9 +125,9 @@ def test_splitting_only_relabels(name, seed, grain, cover, diameter):
     halves = 1 + (np.indices(field.shape)[1] > field.shape[1] // 2)
     objects = label_pieces(halves * (field < np.quantile(field, cover)))
     before = objects.copy()
-    splitter = SPLITTERS[name]
+    recipe = cg.Recipe.create(split=name)
 
-    cells = splitter.run(objects, Plane(field, diameter), splitter.settings())
+    cells = recipe.split_objects(objects, Plane(field, diameter))
 
     assert np.array_equal(objects, before)
     assert cells.dtype == np.int32
@@ -135,7 +135,7 @@ def test_splitting_only_relabels(name, seed, grain, cover, diameter):
     pairs = np.unique(np.stack([cells.ravel(), objects.ravel()]), axis=1)
     assert pairs.shape[1] == len(np.unique(cells)), "a cell spans two objects"
     assert label_pieces(cells).max() == count(cells), "a cell is in pieces"
-    assert np.array_equal(cells, splitter.run(objects, Plane(field, diameter), splitter.settings()))
+    assert np.array_equal(cells, recipe.split_objects(objects, Plane(field, diameter)))
 
 
 @every_splitter
@@ -149,10 +149,10 @@ def test_simulated_clumps_are_mostly_cured(name):
 
 @every_splitter
 def test_splitting_can_be_cancelled(name):
-    mask, splitter = discs((48, 38), (48, 58)), SPLITTERS[name]
+    mask, recipe = discs((48, 38), (48, 58)), cg.Recipe.create(split=name)
     asked = iter([False])
     with pytest.raises(cg.Cancelled), monitored(None, lambda: next(asked, True)):
-        splitter.run(label(mask), Plane(mask.astype(np.float32), 24), splitter.settings())
+        recipe.split_objects(label(mask), Plane(mask.astype(np.float32), 24))
 
 
 @every_splitter

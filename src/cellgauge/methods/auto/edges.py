@@ -9,6 +9,7 @@ from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
 from cellgauge.imaging.threads import parallel_map
+from cellgauge.network.model import Model
 from cellgauge.network.prediction import Grid, conditions_of, predict, scaled_pixels
 
 #: The network cannot resolve the faint margin of a large nucleus, which people include. Between
@@ -25,10 +26,10 @@ _INTERIOR, _BACKGROUND = 1.0, -3.0
 _BAND_PIXELS, _SMOOTHING_ROWS = 250_000, 2
 
 
-def foreground(plane: Plane) -> BoolArray:
+def foreground(plane: Plane, model: Model) -> BoolArray:
     """Return the pixels that belong to nuclei."""
     grid, shape = Grid.over(plane), plane.pixels.shape
-    log_odds = plane.derive(predict).foreground
+    log_odds = plane.derive(predict, model).foreground
     say = float(
         np.interp(plane.diameter, [_SMALL, _LARGE], [0, 1])
         * np.interp(plane.sample.derive(conditions_of).sharpness, [_BLURRED, _SHARP], [0, 1])

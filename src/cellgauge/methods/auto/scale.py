@@ -11,6 +11,7 @@ from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.peaks import peak_regions
 from cellgauge.imaging.resampling import resample
 from cellgauge.network.inputs import Conditions
+from cellgauge.network.model import Model
 from cellgauge.network.prediction import coarsest_step, run_scaled
 
 #: The side of a look's window, in the network's pixels: about twelve nuclei.
@@ -41,15 +42,15 @@ class _Sighting(NamedTuple):
     nuclei: int
 
 
-def measure_diameter(pixels: FloatArray, noise: float) -> float:
+def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
     """Return the typical nucleus's diameter, correcting the quick estimate until it is stable."""
     guess = estimate_diameter(pixels, noise)
     if guess < _SMALLEST_GUESS and mask_level(pixels) is not None:
         return guess  # A mask's specks are too small for the network to measure.
-    best = _settle(pixels, guess)
+    best = _settle(pixels, guess, model)
     for fraction in _FINER:
         if best.nuclei < _ENOUGH_NUCLEI and guess * fraction >= _SMALLEST_GUESS:
-            finer = _settle(pixels, guess * fraction)
+            finer = _settle(pixels, guess * fraction, model)
             if finer.nuclei > _CLEARLY_MORE * best.nuclei:
                 best = finer
     # Objects this small are single counts or hot pixels, which enlarging would turn into nuclei.
@@ -57,23 +58,23 @@ def measure_diameter(pixels: FloatArray, noise: float) -> float:
     return FALLBACK_DIAMETER if too_small and mask_level(pixels) is None else best.diameter
 
 
-def _settle(pixels: FloatArray, diameter: float) -> _Sighting:
+def _settle(pixels: FloatArray, diameter: float, model: Model) -> _Sighting:
     for _ in range(_MAX_LOOKS):
-        seen = _look(pixels, diameter)
+        seen = _look(pixels, diameter, model)
         if abs(math.log(seen.diameter / diameter)) < math.log(_AGREEMENT):
             break
         diameter = seen.diameter
     return seen
 
 
-def _look(pixels: FloatArray, diameter: float) -> _Sighting:
+def _look(pixels: FloatArray, diameter: float, model: Model) -> _Sighting:
     step = coarsest_step(diameter)
     shape = tuple(min(2 * math.ceil(size / step / 2), _LOOK_SIDE) for size in pixels.shape)
     window = resample(pixels, shape, step, busiest_corner(pixels, _LOOK_SIDE * step))
     conditions = Conditions.of(window)
     if max(shape) < _GLOW_SIDE and conditions.sharpness < _GLOW_SHARPNESS:
         return _Sighting(FALLBACK_DIAMETER, 0)
-    maps = run_scaled(window, conditions)
+    maps = run_scaled(window, conditions, model)
     inside = maps.coarse_foreground > 0
     relief = maps.relief
     regions = peak_regions(inside.astype(np.int32), relief, _PROMINENCES, 0.0)

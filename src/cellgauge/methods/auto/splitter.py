@@ -11,6 +11,7 @@ from cellgauge.imaging.peaks import peak_regions
 from cellgauge.imaging.plane import Plane
 from cellgauge.methods.auto.cuts import cut_objects
 from cellgauge.methods.splitter import Splitter
+from cellgauge.network.model import Model
 from cellgauge.network.prediction import Grid, predict
 
 #: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
@@ -34,16 +35,18 @@ class AutoSplitSettings(Settings):
     )
 
 
-def split_auto(objects: IntArray, plane: Plane, settings: AutoSplitSettings) -> IntArray:
+def split_auto(
+    objects: IntArray, plane: Plane, settings: AutoSplitSettings, model: Model
+) -> IntArray:
     """Give each peak of the predicted depth its own part of the object that it lies in."""
-    grid, maps = Grid.over(plane), plane.derive(predict)
+    grid, maps = Grid.over(plane), plane.derive(predict, model)
     step = 2 * grid.step
     owners = grid.coarse_labels(objects)
     seen = maps.coarse_foreground[owners > 0] > 0
     if seen.sum() < _LEAST_SEEN * len(seen):
         # The image says nothing of these objects, so their shapes alone decide.
         shapes = (objects > 0).astype(np.float32)
-        maps = predict(Plane(shapes, plane.diameter, origin=plane.origin))
+        maps = predict(Plane(shapes, plane.diameter, origin=plane.origin), model)
 
     cell_area = math.pi / 4 * (plane.diameter / step) ** 2
     clump_sizes = np.bincount(owners.ravel()) / cell_area
@@ -67,4 +70,5 @@ AUTO_SPLITTER = Splitter(
     "Nuclei touch, with or without a notch or a dark seam between them.",
     split_auto,
     AutoSplitSettings,
+    uses_model=True,
 )
