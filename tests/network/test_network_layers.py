@@ -7,7 +7,7 @@ from cellgauge.imaging.threads import worker_budget
 from cellgauge.network import prediction
 from cellgauge.network.convolution import Arena, Convolution, Features
 from cellgauge.network.inputs import Conditions
-from cellgauge.network.model import default_model
+from cellgauge.network.model import DEFAULT_WEIGHTS, default_model
 from cellgauge.network.unet import DIAMETER, LAYERS, forward, run_network
 
 
@@ -41,7 +41,7 @@ def test_a_layer_matches_its_definition_and_keeps_its_frame_empty(name, shape):
 @pytest.mark.parametrize("shape", [(2, 2), (38, 54), (48, 32)])
 def test_the_whole_network_matches_plain_numpy(shape):
     values = np.random.default_rng(1).normal(size=(*shape, 3))
-    with np.load(WEIGHTS, allow_pickle=False) as stored:
+    with np.load(DEFAULT_WEIGHTS, allow_pickle=False) as stored:
         arrays = dict(stored)
     layers = {
         name: lambda inputs, name=name, layer=layer: by_definition(
@@ -60,7 +60,7 @@ def test_the_whole_network_matches_plain_numpy(shape):
 
 
 def test_the_weights_are_under_a_megabyte():
-    assert WEIGHTS.stat().st_size < 1_000_000
+    assert DEFAULT_WEIGHTS.stat().st_size < 1_000_000
 
 
 @pytest.fixture(scope="module")
