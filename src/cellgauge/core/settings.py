@@ -24,6 +24,7 @@ def setting(
     default: Any,
     help: str,
     *,
+    label: str = "",
     limits: tuple[float, float] | None = None,
     unit: str = "",
     tune: tuple[Any, ...] = (),
@@ -37,6 +38,8 @@ def setting(
         The value unless the user gives one. ``None`` means "work it out from the image".
     help
         One sentence in a biologist's terms.
+    label
+        Its name in a form: two or three words that need no tooltip. By default, the field's name.
     limits
         The lowest and highest value allowed; every number needs them.
     unit
@@ -47,7 +50,7 @@ def setting(
         Whether the dock folds the setting away.
     """
     facts = {"help": help, "limits": limits, "unit": unit, "tune": tune, "rare": rare}
-    return field(default=default, metadata=facts)
+    return field(default=default, metadata=facts | {"label": label})
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Spec:
     optional: bool
     choices: tuple[Any, ...]
     help: str
+    label: str
     limits: tuple[float, float] | None
     unit: str
     tune: tuple[Any, ...]
@@ -124,7 +128,7 @@ def _describe(settings_class: type) -> tuple[Spec, ...]:
         choices = options if get_origin(hint) is Literal else ()
         kind = type(choices[0]) if choices else options[0] if options else hint
         optional = NoneType in options
-        described.append(
-            Spec(declared.name, kind, declared.default, optional, choices, **declared.metadata)
-        )
+        label = declared.metadata["label"] or declared.name.replace("_", " ").capitalize()
+        facts = declared.metadata | {"label": label}
+        described.append(Spec(declared.name, kind, declared.default, optional, choices, **facts))
     return tuple(described)

@@ -41,6 +41,7 @@ class CannySettings(Settings):
     blur: float = setting(
         0.035,
         "Smooths the image first (σ). More ignores texture; a noisy image gets more anyway.",
+        label="Smoothing",
         limits=(0.005, 0.5),
         unit="diameters",
         tune=(0.025, 0.035, 0.07, 0.12),
@@ -48,12 +49,14 @@ class CannySettings(Settings):
     strength: float = setting(
         1.0,
         "How steep an edge must be, relative to the image's own level. Less finds dim cells.",
+        label="Faintest edge",
         limits=(0.05, 10),
         tune=(0.35, 0.6, 1.0, 1.5),
     )
     gap: float = setting(
         0.22,
         "The widest break in an outline that is bridged.",
+        label="Bridge gaps up to",
         limits=(0, 1),
         unit="diameters",
         tune=(0.12, 0.22, 0.35),

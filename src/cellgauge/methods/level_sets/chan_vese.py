@@ -25,6 +25,7 @@ class ChanVeseSettings(LevelSetSettings):
     balance: float = setting(
         3.0,
         "The background's weight against the cells' (λ₂/λ₁). At 1, outlines lie halfway up edges.",
+        label="Reach into dim edges",
         limits=(0.1, 100),
         tune=(1.0, 2.0, 3.0, 6.0, 12.0),
     )

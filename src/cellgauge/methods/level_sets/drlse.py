@@ -46,23 +46,28 @@ class DrlseSettings(Settings):
     pressure: float = setting(
         1.5,
         "How hard the outline is pushed inwards (α). More passes over faint edges.",
+        label="Inward push",
         limits=(0, 10),
         tune=(0.5, 1.5, 3.0),
     )
     edge_gain: float = setting(
         25.0,
         "The cells' contrast in grey levels, as the edge indicator sees it. More stops earlier.",
+        label="Edge sensitivity",
         limits=(1, 255),
         tune=(12.0, 25.0, 50.0, 100.0),
     )
     blur: float = setting(
         0.03,
         "Smooths the image before edges are measured.",
+        label="Smoothing",
         limits=(0, 0.5),
         unit="diameters",
         rare=True,
     )
-    iterations: int = setting(8, "The rounds of shrinking.", limits=(1, 500), rare=True)
+    iterations: int = setting(
+        8, "The rounds of shrinking.", label="Rounds", limits=(1, 500), rare=True
+    )
 
 
 def drlse(plane: Plane, settings: DrlseSettings, shared: Shared) -> BoolArray:

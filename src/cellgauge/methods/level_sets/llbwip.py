@@ -44,6 +44,7 @@ class LlbwipSettings(LevelSetSettings):
     window: float = setting(
         0.25,
         "The distance over which brightness is taken to be even. Less follows uneven light closer.",
+        label="Evenly lit over",
         limits=(0.1, 3),
         unit="diameters",
         tune=(0.25, 0.4, 0.6, 1.0),
@@ -51,17 +52,22 @@ class LlbwipSettings(LevelSetSettings):
     spread: float = setting(
         0.04,
         "The least that a region varies, as a share of the cells' contrast. More draws tighter.",
+        label="Outline tightness",
         limits=(0.005, 0.5),
         tune=(0.02, 0.04, 0.07, 0.11, 0.16, 0.25),
     )
     debris: float = setting(
         0.33,
         "Blurred objects under this share of a typical cell's area are dropped; 0 keeps them all.",
+        label="Drop debris under",
         limits=(0, 1),
         tune=(0.0, 0.33, 0.5),
     )
     patch: Literal[3, 5, 7] = setting(
-        3, "The side of the weighted patch (q). Larger ones suit noisier images.", rare=True
+        3,
+        "The side of the weighted patch (q). Larger ones suit noisier images.",
+        label="Noise averaging",
+        rare=True,
     )
 
 

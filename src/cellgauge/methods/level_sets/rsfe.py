@@ -21,6 +21,7 @@ class RsfeSettings(LevelSetSettings):
     window: float = setting(
         0.25,
         "The distance over which brightness is taken to be even. Less follows uneven light closer.",
+        label="Evenly lit over",
         limits=(0.03, 3),
         unit="diameters",
         tune=(0.1, 0.25, 0.5, 1.0),

@@ -44,6 +44,7 @@ class LevelSetSettings(Settings):
     smoothness: float = setting(
         0.04,
         "The cost of an outline's length. More gives rounder cells and fewer specks.",
+        label="Outline smoothness",
         limits=(0, 0.2),
         unit="diameters",
         tune=(0.01, 0.04, 0.12),
@@ -51,6 +52,7 @@ class LevelSetSettings(Settings):
     iterations: int = setting(
         10,
         "The most rounds of measuring the regions and moving the outline.",
+        label="Most rounds",
         limits=(1, 500),
         rare=True,
     )

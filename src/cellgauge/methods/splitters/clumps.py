@@ -34,6 +34,7 @@ def smallest_setting(default: float = 0.2) -> Any:
     return setting(
         default,
         "No cut leaves a piece smaller than this share of a typical cell.",
+        label="Smallest piece",
         limits=(SMALLEST_PIECE, 2),
         tune=(SMALLEST_PIECE, 0.2, 0.35, 0.5),
         rare=True,

@@ -113,6 +113,7 @@ def depth_setting(default: float) -> Any:
     return setting(
         default,
         "Shallower dents in an outline are ignored.",
+        label="Shallowest dent",
         limits=(0, 1),
         unit="diameters",
         tune=tuple(round(default * factor, 3) for factor in (0.5, 0.7, 1, 1.5, 2)),

@@ -34,6 +34,7 @@ class FarhanSettings(Settings):
     window: float = setting(
         1.3,
         "How far a dent looks for its partner.",
+        label="Longest cut",
         limits=(0.1, 5),
         unit="diameters",
         tune=(0.7, 1.0, 1.3, 1.6),
@@ -41,6 +42,7 @@ class FarhanSettings(Settings):
     chord: float = setting(
         0.25,
         "How far along the outline, each way, a dent is measured.",
+        label="Dent width",
         limits=(0.05, 2),
         unit="diameters",
         rare=True,

@@ -33,6 +33,7 @@ class GeodesicSettings(Settings):
     evidence: float = setting(
         1.3,
         "How clear the dents and the dark seam must be before a cut; lower cuts more.",
+        label="Caution in cutting",
         limits=(-5, 5),
         tune=(0.7, 0.9, 1.1, 1.3, 1.5, 1.8),
     )
@@ -41,24 +42,28 @@ class GeodesicSettings(Settings):
     area_ratio: float = setting(
         0.1,
         "A piece under half a typical cell must have this share of the other piece's area.",
+        label="Most uneven cut",
         limits=(0, 1),
         rare=True,
     )
     chord_ratio: float = setting(
         2.0,
         "A cut is at most this many times as long as the widest dent's mouth.",
+        label="Longest cut",
         limits=(0.1, 100),
         rare=True,
     )
     solidity: float = setting(
         0.92,
         "An object that fills less of its convex hull is a clump.",
+        label="Clump if less convex",
         limits=(0, 1),
         rare=True,
     )
     offset: float = setting(
         0.06,
         "An object whose centre of symmetry lies further from its centroid is a clump.",
+        label="Clump if off-centre",
         limits=(0, 10),
         unit="diameters",
         rare=True,
@@ -66,11 +71,16 @@ class GeodesicSettings(Settings):
     darkness: float = setting(
         2.0,
         "How strongly a cut seeks dark pixels; at 0 it keeps to one intensity, as published.",
+        label="Follow dark seams",
         limits=(0, 20),
         rare=True,
     )
     contrast: float = setting(
-        1.0, "How strongly a cut keeps to one intensity.", limits=(0, 20), rare=True
+        1.0,
+        "How strongly a cut keeps to one intensity.",
+        label="Follow even brightness",
+        limits=(0, 20),
+        rare=True,
     )
 
 

@@ -32,12 +32,14 @@ class RuleBasedSettings(Settings):
     split_measure: float = setting(
         0.3,
         "How deep two dents must be for the distance between them; lower cuts more.",
+        label="Caution in cutting",
         limits=(0, 1),
         tune=(0.15, 0.3, 0.4, 0.5, 0.6),
     )
     saliency: float = setting(
         0.12,
         "How deep the shallower of two dents must be for the distance between them.",
+        label="Least second dent",
         limits=(0, 1),
         rare=True,
     )

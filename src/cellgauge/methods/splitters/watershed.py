@@ -21,12 +21,18 @@ class WatershedSplitSettings(Settings):
     depth: float = setting(
         0.03,
         "How much thicker than its neck a lobe must be to count as a cell.",
+        label="Caution in cutting",
         limits=(0, 1),
         unit="diameters",
         tune=(0.01, 0.02, 0.03, 0.05, 0.08, 0.12),
     )
     smoothing: float = setting(
-        0.03, "Smooths the distances first.", limits=(0, 0.5), unit="diameters", rare=True
+        0.03,
+        "Smooths the distances first.",
+        label="Shape smoothing",
+        limits=(0, 0.5),
+        unit="diameters",
+        rare=True,
     )
     smallest: float = smallest_setting()
 

@@ -27,16 +27,22 @@ class KMeansSettings(Settings):
     k: int = setting(
         5,
         "The number of brightness classes. All but the darkest are cell, so more reach dimmer.",
+        label="Brightness classes",
         limits=(2, 16),
         tune=(2, 3, 4, 5),
     )
     solver: Literal["exact", "lloyd"] = setting(
         "exact",
         "Finds the best classes (exact), or iterates from random ones as Dima et al. did (lloyd).",
+        label="Find classes by",
         rare=True,
     )
     seed: int = setting(
-        0, "Picks the random start of the lloyd solver.", limits=(0, 2**31 - 1), rare=True
+        0,
+        "Picks the random start of the lloyd solver.",
+        label="Random start",
+        limits=(0, 2**31 - 1),
+        rare=True,
     )
 
 

@@ -16,6 +16,7 @@ class ThresholdSettings(Settings):
     level: float | None = setting(
         None,
         "Pixels brighter than this are cell. When absent, it is the image's mean.",
+        label="Brighter than",
         limits=(-1e12, 1e12),
         unit="counts",
     )

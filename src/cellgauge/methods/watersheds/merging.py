@@ -33,12 +33,14 @@ class MergingSettings(Settings):
     merge_score: float = setting(
         3.0,
         "Neighbours join while their score is above this. More leaves more pieces.",
+        label="Keep pieces apart",
         limits=(0.01, 100),
         tune=(1.2, 3.0, 10.0, 30.0),
     )
     blur: float = setting(
         0.04,
         "Smooths the image before it is cut at its mean.",
+        label="Smoothing",
         limits=(0, 0.5),
         unit="diameters",
         rare=True,

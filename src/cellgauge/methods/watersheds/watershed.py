@@ -22,6 +22,7 @@ class WatershedSettings(Settings):
     blur: float = setting(
         0.12,
         "Smooths the image before its peaks become seeds. More gives fewer, larger cells.",
+        label="Smoothing",
         limits=(0.01, 1),
         unit="diameters",
         tune=(0.08, 0.12, 0.18, 0.25, 0.35),
