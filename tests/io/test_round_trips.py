@@ -155,3 +155,17 @@ def test_damaged_files_give_one_line(tmp_path, suffix):
 def test_a_pixel_size_too_fine_for_tiffs_own_tag_is_still_saved(tmp_path):
     write_labels(tmp_path / "a.tif", np.eye(4, dtype=int), spacing=2e-10, unit="m")
     assert read_labels(tmp_path / "a.tif").spacing == (2e-10, 2e-10)
+
+
+def test_metadata_as_the_first_release_wrote_it_opens_whole(tmp_path):
+    text = (
+        '{"version":1,"shape":[2,3],"axes":"YX","spacing":[0.5,0.25],"unit":"\\u03bcm",'
+        '"binary":false,"complete":[[[0,1],[1,3]]],'
+        '"origins":[{"kind":"copied","source":"otsu","ids":[4,7]}]}'
+    )
+    ids = np.array([[0, 4, 4], [7, 0, 0]], np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", ids, extratags=[(65317, "s", 0, text, True)])
+    loaded = read_labels(tmp_path / "a.tif")
+    assert loaded.complete == ((slice(0, 1), slice(1, 3)),)
+    assert loaded.origins == dict.fromkeys((4, 7), Origin("copied", "otsu"))
+    assert (loaded.axes, loaded.spacing, loaded.unit) == ("YX", (0.5, 0.25), "\N{MICRO SIGN}m")

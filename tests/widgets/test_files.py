@@ -51,3 +51,16 @@ def test_opening_and_saving_keep_a_references_facts(viewer, tmp_path, suffix):
     again = cg.read_labels(tmp_path / f"b{suffix}")
     assert np.array_equal(again, ids)
     assert (again.complete, again.origins, again.spacing) == (False, saved.origins, (0.5, 0.5))
+    assert again.unit == "\N{MICRO SIGN}m"
+
+
+def test_file_save_keeps_a_reference_partial_by_default(viewer, tmp_path, monkeypatch):
+    cg.write_labels(tmp_path / "a_labels.tif", cg.Reference(np.eye(4, dtype=int), complete=False))
+    viewer.open(tmp_path / "a_labels.tif", plugin=PLUGIN)
+
+    def accept(*_, filter, **__):
+        return str(tmp_path / "b.tif"), filter.split(";;")[0]
+
+    monkeypatch.setattr("qtpy.QtWidgets.QFileDialog.getSaveFileName", accept)
+    viewer.window._qt_viewer._save_layers_dialog(selected=True)
+    assert cg.read_labels(tmp_path / "b.tif").complete is False

@@ -67,9 +67,9 @@ def format_shape(shape: tuple[int, ...]) -> str:
 
 
 class ArrayValue(NDArrayOperatorsMixin):
-    """An array with facts attached. Slices and arithmetic give plain arrays.
+    """An array with metadata. Slices and arithmetic give plain arrays.
 
-    An ``ndarray`` subclass would carry the facts into slices, where they no longer hold.
+    An ``ndarray`` subclass would carry the metadata into slices, where it no longer holds.
     """
 
     data: Any

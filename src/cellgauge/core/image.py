@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import Array, ArrayValue, as_sliceable, format_shape
+from cellgauge.core.arrays import Array, as_sliceable, format_shape
 from cellgauge.core.errors import InputError
+from cellgauge.core.geometry import ArrayWithGeometry
 from cellgauge.core.limits import check_size
 
 Spacing = float | Sequence[float]
@@ -19,7 +20,7 @@ MAX_UNNAMED_CHANNELS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Image(ArrayValue):
+class Image(ArrayWithGeometry):
     """Pixels with their axes and pixel size. It works as an array too.
 
     Attributes
@@ -29,11 +30,14 @@ class Image(ArrayValue):
     axes
         A letter per axis, from ``TZCYX``; ``None`` where the source does not say.
     spacing
-        The size of a pixel along (Z,) Y and X; ``None`` where it is unknown.
+        The size of a pixel along (Z,) Y and X; ``None`` where it is unknown. A stack whose
+        z step is unknown has only the sizes along Y and X, so ask for ``z_step``.
     unit
         The unit of ``spacing``, such as ``"µm"``; ``None`` where it is unknown.
     channel_names
         A name per channel; empty where the source has none.
+    notes
+        Sentences for the user on how the source was read, such as frames that are missing.
     """
 
     data: Any
@@ -41,6 +45,7 @@ class Image(ArrayValue):
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
     channel_names: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def as_image(source: Any, axes: str | None = None, spacing: Spacing | None = None) -> Image:
@@ -107,7 +112,10 @@ def check_axes(axes: str, shape: tuple[int, ...]) -> str:
 
 
 def check_spacing(spacing: Spacing | None, axes: str) -> tuple[float, ...] | None:
-    """Return the pixel size along (Z,) Y and X, from one size, those sizes, or one per axis."""
+    """Return the pixel size along (Z,) Y and X, from one size, those sizes, or one per axis.
+
+    Two sizes for a stack are those along Y and X, and leave its z step unknown.
+    """
     if spacing is None:
         return None
     spatial = [axis for axis in "ZYX" if axis in axes]
@@ -119,7 +127,7 @@ def check_spacing(spacing: Spacing | None, axes: str) -> tuple[float, ...] | Non
         sizes *= len(spatial)
     elif len(sizes) == len(axes):
         sizes = [sizes[axes.index(axis)] for axis in spatial]
-    if len(sizes) != len(spatial) or not all(0 < size < math.inf for size in sizes):
+    if len(sizes) not in (2, len(spatial)) or not all(0 < size < math.inf for size in sizes):
         raise InputError(
             f"spacing needs a positive size for each of {', '.join(spatial)}, not {spacing!r}."
         )

@@ -6,25 +6,28 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cellgauge.core.arrays import ArrayValue, Box, IntArray, as_sliceable
+from cellgauge.core.arrays import Box, IntArray, as_sliceable
 from cellgauge.core.errors import InputError
+from cellgauge.core.geometry import ArrayWithGeometry
 from cellgauge.core.limits import check_size
 
 #: What programs write for "foreground" in 8 and 16 bits.
 WHITES = (255, 65535)
+
+OriginKind = Literal["drawn", "traced", "outlined", "copied"]
 
 
 @dataclass(frozen=True)
 class Origin:
     """How a reference cell was made; ``source`` names the mask of a copied one."""
 
-    kind: Literal["drawn", "traced", "outlined", "copied"] = "drawn"
+    kind: OriginKind = "drawn"
     source: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Reference(ArrayValue):
-    """Labels with the facts that scoring needs. It works as an array too.
+class Reference(ArrayWithGeometry):
+    """Labels with their geometry, origins and complete regions. It works as an array too.
 
     Attributes
     ----------

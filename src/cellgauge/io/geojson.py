@@ -12,7 +12,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.imaging.polygons import Polygon
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
-from cellgauge.io.reference_metadata import FACTS_KEY, LABEL_KEY, facts_document, parse_facts
+from cellgauge.io.reference_metadata import LABEL_KEY, METADATA_KEY, ReferenceMetadata
 
 _MAX_BYTES = 2_000_000_000
 _WITHOUT_AREA = {
@@ -39,8 +39,8 @@ def read_geojson(file: Path) -> Drawing:
     except UnicodeDecodeError as error:
         raise InputError("It is not Unicode text; save it as UTF-8.") from error
     drawing = Drawing()
-    if isinstance(document, dict) and FACTS_KEY in document:
-        drawing.facts = parse_facts(document[FACTS_KEY])
+    if isinstance(document, dict) and METADATA_KEY in document:
+        drawing.metadata = ReferenceMetadata.parse(document[METADATA_KEY])
     kinds = []
     for number, feature in enumerate(_features(document), 1):
         try:
@@ -57,9 +57,9 @@ def read_geojson(file: Path) -> Drawing:
 
 def write_geojson(file: Path, labels: Reference) -> None:
     """Write an annotation for each cell on each plane, one to a line."""
-    facts = json.dumps(facts_document(labels))
+    metadata = ReferenceMetadata.of(labels).text
     with file.open("w", encoding="utf-8") as stream:
-        stream.write(f'{{"type": "FeatureCollection", "{FACTS_KEY}": {facts}, "features": [')
+        stream.write(f'{{"type": "FeatureCollection", "{METADATA_KEY}": {metadata}, "features": [')
         for number, outline in enumerate(trace_outlines(labels)):
             stream.write(",\n" if number else "\n")
             stream.write(json.dumps(_feature(outline), separators=(",", ":")))

@@ -11,7 +11,7 @@ from cellgauge.core.reference import WHITES, Reference, as_ids, roomy_dtype
 from cellgauge.imaging.components import label, label_pieces
 from cellgauge.io.images import named_axes
 from cellgauge.io.raw_file import RawImageFile
-from cellgauge.io.reference_metadata import parse_facts
+from cellgauge.io.reference_metadata import ReferenceMetadata
 
 BINARY_NOTE = "It was read as a binary mask, so cells that touch are one object."
 
@@ -20,11 +20,11 @@ def labels_from_image(stored: RawImageFile, axes: str | None = None) -> Referenc
     """Take a file's pixels as labels. ``axes`` names those of a stack that does not say."""
     if stored.is_lossy:
         raise InputError("Its JPEG compression has changed the ids; save labels as TIFF or PNG.")
-    if stored.facts:
-        facts = parse_facts(stored.facts)
+    if stored.metadata:
+        metadata = ReferenceMetadata.parse(stored.metadata)
         # Another program may have cropped the pixels and kept our tag.
-        if math.prod(facts.shape) == stored.data.size:
-            return facts.attach(widen(as_ids(stored.data, "It")))
+        if math.prod(metadata.shape) == stored.data.size:
+            return metadata.attach(widen(as_ids(stored.data, "It")))
     values, letters, notes = _values(stored)
     ids = widen(as_ids(values, "It"))
     axes = named_axes(letters) or (axes if axes and len(axes) == ids.ndim else None)

@@ -19,7 +19,7 @@ from cellgauge.io.label_images import label_binary, labels_from_image
 from cellgauge.io.outlines import fill_outlines
 from cellgauge.io.pictures import write_png
 from cellgauge.io.read_options import reading
-from cellgauge.io.reference_metadata import Facts, parse_facts
+from cellgauge.io.reference_metadata import ReferenceMetadata
 from cellgauge.io.rois import read_rois, write_roi, write_roi_set
 from cellgauge.io.tiff import write_tiff
 
@@ -85,11 +85,11 @@ def read_labels(
     return labels
 
 
-def saved_facts(path: PathLike) -> Facts | None:
-    """Return the facts saved in a label TIFF or PNG, for pixels that another reader has loaded."""
+def saved_facts(path: PathLike) -> ReferenceMetadata | None:
+    """Return the metadata in a label TIFF or PNG, for pixels that another reader has loaded."""
     with reading(path) as file:
-        text = read_stored(file, header_only=True).facts
-        return parse_facts(text) if text else None
+        text = read_stored(file, header_only=True).metadata
+        return ReferenceMetadata.parse(text) if text else None
 
 
 def write_labels(

@@ -14,7 +14,7 @@ from cellgauge.core.limits import check_size
 from cellgauge.core.progress import steps
 from cellgauge.core.reference import Reference, roomy_dtype
 from cellgauge.imaging.polygons import Polygon, fill_rings, trace_polygons
-from cellgauge.io.reference_metadata import Facts
+from cellgauge.io.reference_metadata import ReferenceMetadata
 
 UNSIZED_NOTE = "It does not give the image's size, so the labels end at the last outline."
 
@@ -53,7 +53,7 @@ class Drawing:
 
     outlines: list[Outline] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
-    facts: Facts | None = None
+    metadata: ReferenceMetadata | None = None
 
 
 def trace_outlines(labels: Reference) -> Iterator[Outline]:
@@ -67,11 +67,11 @@ def trace_outlines(labels: Reference) -> Iterator[Outline]:
 
 def fill_outlines(drawing: Drawing, shape: tuple[int, ...] | None, axes: str | None) -> Reference:
     """Paint outlines as labels, for an image of this shape and these axes."""
-    outlines, facts = drawing.outlines, drawing.facts
+    outlines, metadata = drawing.outlines, drawing.metadata
     notes = [f"Skipped {_counted(count, kind)}." for kind, count in drawing.skipped.items()]
     extent = _extent(outlines)
-    if facts:
-        shape, axes = facts.shape, facts.fields["axes"]
+    if metadata:
+        shape, axes = metadata.shape, metadata.axes
     elif shape is None:
         shape, axes = _fitting_geometry(outlines, extent)
         notes.append(UNSIZED_NOTE)
@@ -82,8 +82,8 @@ def fill_outlines(drawing: Drawing, shape: tuple[int, ...] | None, axes: str | N
     planes = [each.plane(stack_axes) for each in outlines]
     data, painting_notes = _paint(outlines, planes, shape)
     notes += painting_notes
-    if facts:
-        return facts.attach(data, tuple(notes))
+    if metadata:
+        return metadata.attach(data, tuple(notes))
     if not stack_axes:
         return Reference(data, axes=axes, notes=tuple(notes))
     if "Z" in stack_axes:

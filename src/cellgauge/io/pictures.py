@@ -14,7 +14,7 @@ from cellgauge.core.limits import check_size
 from cellgauge.core.reference import Reference
 from cellgauge.io.raw_file import RawImageFile, placeholder
 from cellgauge.io.read_options import DAMAGED
-from cellgauge.io.reference_metadata import FACTS_KEY, facts_text
+from cellgauge.io.reference_metadata import METADATA_KEY, ReferenceMetadata
 from cellgauge.io.units import size_from_density
 
 #: No PNG or JPEG packs more pixels than this into a byte, so a header that says so is wrong.
@@ -46,7 +46,7 @@ def read_picture(file: Path, is_png: bool, header_only: bool) -> RawImageFile:
             *size_from_density(rows, columns, "inch"),
             has_alpha=data.ndim == 3 and data.shape[-1] in (2, 4),
             palette=palette,
-            facts=picture.info.get(FACTS_KEY),
+            metadata=picture.info.get(METADATA_KEY),
             is_lossy=not is_png,
         )
 
@@ -60,6 +60,6 @@ def write_png(file: Path, labels: Reference) -> None:
     if (largest := int(labels.data.max())) > 65535:
         raise InputError(f"PNG holds ids up to 65,535 and these reach {largest:,}; save as TIFF.")
     text = PngInfo()
-    text.add_text(FACTS_KEY, facts_text(labels))
+    text.add_text(METADATA_KEY, ReferenceMetadata.of(labels).text)
     picture = PIL.Image.fromarray(labels.data.astype(np.uint16, order="C"))
     picture.save(file, "PNG", pnginfo=text, compress_level=3)

@@ -20,7 +20,7 @@ class RawImageFile:
         Whether the last colour is opacity.
     palette
         The (n, 3) colours for which ``data`` holds indices.
-    facts
+    metadata
         What :mod:`cellgauge.io.reference_metadata` saved, if cellgauge wrote the file.
     """
 
@@ -31,7 +31,7 @@ class RawImageFile:
     channel_names: tuple[str, ...] = ()
     has_alpha: bool = False
     palette: Array | None = None
-    facts: str | None = None
+    metadata: str | None = None
     is_lossy: bool = False
 
 

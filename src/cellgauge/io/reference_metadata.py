@@ -1,103 +1,97 @@
-"""What a reference knows beyond its pixels, as the versioned JSON saved inside every format."""
+"""A reference's geometry, origins and complete regions, as the JSON saved in every format."""
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any, get_args, get_type_hints
+from typing import Any, Self
 
-from cellgauge.core.arrays import Box, IntArray
+from pydantic import BaseModel, PositiveFloat, PositiveInt, model_validator
+
+from cellgauge.core.arrays import IntArray
 from cellgauge.core.errors import InputError
-from cellgauge.core.reference import Origin, Reference
+from cellgauge.core.reference import Origin, OriginKind, Reference
 
-FACTS_KEY = "cellgauge"
+METADATA_KEY = "cellgauge"
 #: The property that holds the id of a saved outline.
 LABEL_KEY = "cellgauge_label"
 FORMAT_VERSION = 1
 
-_ORIGIN_KINDS = get_args(get_type_hints(Origin)["kind"])
+
+class _CellsOfOrigin(BaseModel):
+    kind: OriginKind
+    source: str
+    ids: list[int]
 
 
-@dataclass(frozen=True)
-class Facts:
-    """The shape of saved labels, and the other fields of their :class:`Reference`."""
+class ReferenceMetadata(BaseModel):
+    """All of a :class:`Reference` but its pixels. A box is a start and a stop per axis."""
 
-    shape: tuple[int, ...]
-    fields: dict[str, Any]
+    version: int
+    shape: tuple[PositiveInt, ...]
+    axes: str | None
+    spacing: tuple[PositiveFloat, ...] | None
+    unit: str | None
+    binary: bool
+    complete: bool | list[list[tuple[int, int]]]
+    origins: list[_CellsOfOrigin]
+
+    @classmethod
+    def of(cls, labels: Reference) -> Self:
+        """Describe a reference."""
+        by_origin = defaultdict(list)
+        for cell, origin in sorted(labels.origins.items()):
+            by_origin[origin].append(int(cell))
+        complete: Any = labels.complete
+        if isinstance(complete, tuple | list):
+            sides = (zip(box, labels.shape, strict=True) for box in complete)
+            complete = [[side.indices(size)[:2] for side, size in box] for box in sides]
+        return cls(
+            version=FORMAT_VERSION,
+            shape=labels.shape,
+            axes=labels.axes,
+            spacing=labels.spacing,
+            unit=labels.unit,
+            binary=labels.binary,
+            complete=complete,
+            origins=[_CellsOfOrigin(**vars(origin), ids=ids) for origin, ids in by_origin.items()],
+        )
+
+    @classmethod
+    def parse(cls, saved: str | dict[str, Any]) -> Self:
+        """Read back :attr:`text`, or the JSON object that it holds."""
+        try:
+            document = json.loads(saved) if isinstance(saved, str) else saved
+            if (version := document["version"]) == FORMAT_VERSION:
+                return cls.model_validate(document)
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f'Its "{METADATA_KEY}" entry is damaged.') from error
+        raise InputError(
+            f"Its format version is {version!r} and this cellgauge reads "
+            f"{FORMAT_VERSION}; a newer file needs a newer cellgauge."
+        )
+
+    @property
+    def text(self) -> str:
+        """One line of ASCII."""
+        return self.model_dump_json(ensure_ascii=True)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The arguments of :class:`Reference`, but for the pixels."""
+        complete: Any = self.complete
+        if isinstance(complete, list):
+            complete = tuple(tuple(slice(*side) for side in box) for box in complete)
+        origins: dict[int, Origin] = {}
+        for group in self.origins:
+            origins |= dict.fromkeys(group.ids, Origin(group.kind, group.source))
+        plain = self.model_dump(include={"axes", "spacing", "unit", "binary"})
+        return plain | {"complete": complete, "origins": origins}
 
     def attach(self, data: IntArray, notes: tuple[str, ...] = ()) -> Reference:
         """Return the reference that was saved, given its pixels."""
         return Reference(data.reshape(self.shape), notes=notes, **self.fields)
 
-
-def facts_document(labels: Reference) -> dict[str, Any]:
-    """Return a reference's facts as plain values."""
-    by_origin = defaultdict(list)
-    for cell, origin in sorted(labels.origins.items()):
-        by_origin[origin].append(int(cell))
-    complete = labels.complete
-    return {
-        "version": FORMAT_VERSION,
-        "shape": labels.shape,
-        "axes": labels.axes,
-        "spacing": labels.spacing and [float(size) for size in labels.spacing],
-        "unit": labels.unit,
-        "binary": bool(labels.binary),
-        "complete": [_box_limits(box, labels.shape) for box in complete]
-        if isinstance(complete, tuple | list)
-        else bool(complete),
-        "origins": [
-            {"kind": origin.kind, "source": origin.source, "ids": ids}
-            for origin, ids in by_origin.items()
-        ],
-    }
-
-
-def facts_text(labels: Reference) -> str:
-    """Return a reference's facts as one line of ASCII."""
-    return json.dumps(facts_document(labels), separators=(",", ":"))
-
-
-def parse_facts(saved: str | dict[str, Any]) -> Facts:
-    """Read back :func:`facts_text` or :func:`facts_document`."""
-    try:
-        return _from_document(json.loads(saved) if isinstance(saved, str) else saved)
-    except InputError:
-        raise
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f'Its "{FACTS_KEY}" entry is damaged.') from error
-
-
-def _from_document(document: dict[str, Any]) -> Facts:
-    if int(document["version"]) != FORMAT_VERSION:
-        raise InputError(
-            f"Its format version is {document['version']!r} and this cellgauge reads "
-            f"{FORMAT_VERSION}; a newer file needs a newer cellgauge."
-        )
-    shape = tuple(map(int, document["shape"]))
-    complete, spacing = document["complete"], document["spacing"]
-    if not isinstance(complete, bool):
-        complete = tuple(_box(limits, shape) for limits in complete)
-    origins: dict[int, Origin] = {}
-    for group in document["origins"]:
-        if group["kind"] not in _ORIGIN_KINDS:
-            raise InputError(f"It gives cells the unknown origin {group['kind']!r}.")
-        origins |= dict.fromkeys(map(int, group["ids"]), Origin(group["kind"], group["source"]))
-    fields = {
-        "complete": complete,
-        "origins": origins,
-        "binary": bool(document["binary"]),
-        "axes": document["axes"],
-        "spacing": tuple(map(float, spacing)) if spacing else None,
-        "unit": document["unit"],
-    }
-    return Facts(shape, fields)
-
-
-def _box_limits(box: Box, shape: tuple[int, ...]) -> list[tuple[int, ...]]:
-    return [side.indices(size)[:2] for side, size in zip(box, shape, strict=True)]
-
-
-def _box(limits: list[list[int]], shape: tuple[int, ...]) -> Box:
-    return tuple(
-        slice(int(start), int(stop)) for (start, stop), _ in zip(limits, shape, strict=True)
-    )
+    @model_validator(mode="after")
+    def _check_boxes(self) -> Self:
+        if isinstance(self.complete, list) and set(map(len, self.complete)) - {len(self.shape)}:
+            raise ValueError("A box needs a side per axis.")
+        return self

@@ -14,7 +14,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
 from cellgauge.io.read_options import DAMAGED
-from cellgauge.io.reference_metadata import FACTS_KEY, LABEL_KEY, facts_text, parse_facts
+from cellgauge.io.reference_metadata import LABEL_KEY, METADATA_KEY, ReferenceMetadata
 
 #: ImageJ keeps coordinates in 16 bits, from −5,000.
 _MAX_SIDE = 60_535
@@ -36,13 +36,13 @@ def read_rois(file: Path) -> Drawing:
     for entry in entries:
         roi = ImagejRoi.frombytes(entry)
         properties = roi.properties
-        saved = properties.get(FACTS_KEY, saved)
+        saved = properties.get(METADATA_KEY, saved)
         if kind := _kind_without_area(roi):
             drawing.skipped[kind] += 1
         else:
             rings = [np.asarray(ring)[:, ::-1] for ring in _rings(roi)]
             drawing.outlines.append(Outline([rings], properties.get(LABEL_KEY), *_plane(roi)))
-    drawing.facts = parse_facts(unquote(saved)) if saved else None
+    drawing.metadata = ReferenceMetadata.parse(unquote(saved)) if saved else None
     return drawing
 
 
@@ -53,7 +53,7 @@ def write_roi_set(file: Path, labels: Reference) -> None:
         for roi in rois:
             archive.writestr(f"{roi.name}.roi", roi.tobytes())
         if not rois:
-            archive.comment = f"{FACTS_KEY}:{quote(facts_text(labels))}".encode()
+            archive.comment = f"{METADATA_KEY}:{quote(ReferenceMetadata.of(labels).text)}".encode()
 
 
 def write_roi(file: Path, labels: Reference) -> None:
@@ -66,7 +66,7 @@ def write_roi(file: Path, labels: Reference) -> None:
 
 def holds_rois(archive: zipfile.ZipFile) -> bool:
     """Tell a RoiSet, even an empty one of ours, from any other archive."""
-    return bool(_roi_entries(archive)) or archive.comment.startswith(FACTS_KEY.encode())
+    return bool(_roi_entries(archive)) or archive.comment.startswith(METADATA_KEY.encode())
 
 
 def _roi_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
@@ -80,14 +80,14 @@ def _roi_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def _unzip(file: Path) -> tuple[list[bytes], str]:
-    """Return each ROI's bytes, and the facts that a set with no ROI keeps in its comment."""
+    """Return each ROI's bytes, and the metadata that a set with no ROI keeps in its comment."""
     with zipfile.ZipFile(file) as archive:
         entries = _roi_entries(archive)
         if not entries and archive.namelist():
             raise InputError("It holds no ImageJ ROIs.")
         if sum(entry.file_size for entry in entries) > _MAX_UNPACKED_BYTES:
             raise InputError(f"It unpacks to over the limit of {_MAX_UNPACKED_BYTES:,} bytes.")
-        comment = archive.comment.decode("latin-1").partition(f"{FACTS_KEY}:")[2]
+        comment = archive.comment.decode("latin-1").partition(f"{METADATA_KEY}:")[2]
         return [archive.read(entry) for entry in entries], comment
 
 
@@ -170,7 +170,7 @@ def _to_rois(labels: Reference) -> list[ImagejRoi]:
         raise InputError(f"ImageJ ROIs reach only {_MAX_SIDE:,} pixels; save as TIFF or GeoJSON.")
     rois = [_to_roi(outline) for outline in trace_outlines(labels)]
     if rois:  # ImageJ keeps a ROI's properties, where it would drop a file of ours.
-        rois[0].props += f"{FACTS_KEY}: {quote(facts_text(labels))}\n"
+        rois[0].props += f"{METADATA_KEY}: {quote(ReferenceMetadata.of(labels).text)}\n"
     return rois
 
 

@@ -18,11 +18,11 @@ from cellgauge.core.reference import Reference
 from cellgauge.imaging.threads import worker_count
 from cellgauge.io.raw_file import RawImageFile, placeholder
 from cellgauge.io.read_options import DAMAGED, reading
-from cellgauge.io.reference_metadata import facts_text
+from cellgauge.io.reference_metadata import ReferenceMetadata
 from cellgauge.io.units import MICROMETRE, PixelSize, pixel_size, size_from_density
 
 #: A private tag, which other programs pass over.
-FACTS_TAG = 65317
+METADATA_TAG = 65317
 
 #: Uncompressed files past this size are mapped, so only the parts in use take memory.
 _MAP_BYTES = 256_000_000
@@ -60,7 +60,7 @@ def read_tiff(file: Path, series: int | None, header_only: bool) -> RawImageFile
             unit,
             _channel_names(tiff, ome, axes),
             has_alpha=has_alpha and axes.endswith("S") and first.dtype == np.uint8,
-            facts=page.tags.valueof(FACTS_TAG),
+            metadata=page.tags.valueof(METADATA_TAG),
             is_lossy=page.compression == COMPRESSION.JPEG,
         )
 
@@ -89,7 +89,7 @@ def write_tiff(file: Path, labels: Reference, software: str = "cellgauge") -> No
         compression="zlib",
         bigtiff=labels.data.size * dtype.itemsize >= 2**32,
         software=software,
-        extratags=[(FACTS_TAG, "s", 0, facts_text(labels), True)],
+        extratags=[(METADATA_TAG, "s", 0, ReferenceMetadata.of(labels).text, True)],
         **_geometry_tags(labels),
     )
 

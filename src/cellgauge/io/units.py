@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-MICROMETRE = "µm"
+from cellgauge.core.geometry import MICROMETRE
 
 #: A size along (Z,) Y and X with its unit, each ``None`` where unknown.
 PixelSize = tuple[tuple[float, ...] | None, str | None]

@@ -24,6 +24,7 @@ from cellgauge.widgets.common.layers import (
     reference_facts,
     reference_of,
 )
+from cellgauge.widgets.common.preferred_writer import prefer_our_writer
 
 Paths = str | list[str]
 
@@ -57,6 +58,7 @@ def _is_ours(file: Path) -> bool:
 
 
 def _read_layers(path: Paths) -> list[LayerData]:
+    prefer_our_writer()
     layers = []
     for file in _listed(path):
         labels, target = _read_onto_a_layer(file)
