@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage as ndi
+from scipy.optimize import linear_sum_assignment
 
 import cellgauge as cg
 from cellgauge.core.reference import Origin
@@ -100,13 +101,18 @@ def test_image_scores_equal_their_definitions(seed, shape):
 
 
 @given(seeds)
-def test_f1_equals_stardist(seed):
-    matching = pytest.importorskip("stardist.matching").matching
+def test_f1_equals_that_of_the_best_one_to_one_matching(seed):
     mask, reference = random_pair(seed)
-    # stardist accepts a tie with the cut-off, which we do not.
-    oracle = [one.f1 for one in matching(reference, mask, tuple(np.arange(10, 19) / 20 + 1e-5))]
+    cells, objects = (ids(side)[:, None] == side.ravel() for side in (reference, mask))
+    shared = cells.astype(int) @ objects.T
+    union = cells.sum(axis=1)[:, None] + objects.sum(axis=1) - shared
+    scores = []
+    for twentieths in range(10, 19):
+        is_hit = 20 * shared > twentieths * union
+        hits = is_hit[linear_sum_assignment(is_hit, maximize=True)].sum()
+        scores.append(2 * hits / (len(cells) + len(objects)))
     summary = cg.evaluate(mask, reference).summary
-    assert (summary.f1, summary.mean_f1) == pytest.approx((oracle[0], np.mean(oracle)))
+    assert (summary.f1, summary.mean_f1) == pytest.approx((scores[0], np.mean(scores)))
 
 
 def test_seg_and_counts_of_a_worked_example():

@@ -47,14 +47,14 @@ class StageCache:
 
 @dataclass(frozen=True)
 class Memo:
-    """A place in a :class:`StageCache`. Each stage extends the key with what it depends on."""
+    """A key into a :class:`StageCache`, which each stage extends with what it depends on."""
 
     cache: StageCache
     source: object
     key: tuple[Hashable, ...] = ()
 
     def then(self, *parts: Hashable) -> Memo:
-        """Return the place of the next stage."""
+        """Return the key of the next stage."""
         return replace(self, key=(*self.key, parts))
 
     @property
@@ -63,7 +63,7 @@ class Memo:
         return self.cache.max_bytes > 0
 
     def get[T](self, compute: Callable[[], T]) -> T:
-        """Return what is stored here, computing it if need be."""
+        """Return the result stored under this key, computing it if need be."""
         return self.cache.get(self.source, self.key, compute)
 
 

@@ -17,12 +17,14 @@ class CommonSettings(Settings):
     diameter: float | None = setting(
         None,
         "The width of a typical cell. It is estimated from the image when absent.",
+        label="Cell diameter",
         limits=(2, 2000),
         unit="px",
     )
     edge: float = setting(
         0.0,
         "Moves every outline out (above 0) or in (below 0).",
+        label="Grow outlines",
         limits=(-0.5, 0.5),
         unit="diameters",
         tune=(-0.1, -0.075, -0.05, -0.025, 0.0, 0.025, 0.05, 0.075, 0.1),
@@ -31,15 +33,19 @@ class CommonSettings(Settings):
         None,
         "Smaller objects are dropped. When absent, it is a disc a third of the diameter across, "
         "and a third of that for objects that the border cuts.",
+        label="Smallest area",
         limits=(0, 100_000_000),
         unit="px",
         rare=True,
     )
     fill_holes: bool = setting(True, "Fills the holes inside cells.", rare=True)
-    drop_border: bool = setting(False, "Drops cells that touch the image's border.", rare=True)
+    drop_border: bool = setting(
+        False, "Drops cells that touch the image's border.", label="Drop border cells", rare=True
+    )
     log: bool = setting(
         False,
         "Works on the logarithm of the image, which favours dim cells and faint edges.",
+        label="Favour dim cells",
         tune=(False, True),
         rare=True,
     )
@@ -47,6 +53,7 @@ class CommonSettings(Settings):
         False,
         "Sets the given diameter aside for an image whose cells are plainly another size, "
         "by a factor over 1.4.",
+        label="Adapt to other sizes",
         rare=True,
     )
 
@@ -72,7 +79,7 @@ class CommonSettings(Settings):
             return math.ceil(math.pi * (diameter / 6) ** 2)
         return self.min_area
 
-    def smallest_on_border(self, diameter: float) -> int:
-        """Return the same for an object that the border cuts, of which only a part is seen."""
+    def smallest_areas(self, diameter: float) -> tuple[int, int]:
+        """Return that area, and the same for an object of which the border hides a part."""
         area = self.smallest_area(diameter)
-        return math.ceil(area / 3) if self.min_area is None else area
+        return area, math.ceil(area / 3) if self.min_area is None else area

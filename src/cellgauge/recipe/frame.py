@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import Box, IntArray
+from cellgauge.core.arrays import Box, IntArray, box_within
 from cellgauge.core.progress import span
 from cellgauge.imaging.calibration import as_numbers, normalise, normalised_plane
 from cellgauge.imaging.padding import data_box, find_padding, grid_step
@@ -15,7 +16,7 @@ from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.sampling import representative_mosaic
 from cellgauge.recipe.stages import Stages
-from cellgauge.recipe.tiles import TILE_SIDE, label_in_tiles
+from cellgauge.recipe.tiles import TILE_SIDE, clip_box, label_in_tiles, whole_box, window_around
 
 #: Larger planes go in tiles.
 MAX_UNTILED_PIXELS = 20_000_000
@@ -35,6 +36,12 @@ class Frame:
         Where the data lies in the frame, once padding along the sides is left out.
     sample
         The calibrated plane that stands for all the data.
+    is_own_sample
+        Whether ``sample`` is the data itself.
+    margin
+        The context that a tile needs on each side, in pixels.
+    origin
+        The first row and column of ``data`` within all the data, if this is a window on it.
     """
 
     data: Any
@@ -43,12 +50,13 @@ class Frame:
     is_own_sample: bool
     margin: float
     memo: Memo
+    origin: tuple[int, int] = (0, 0)
 
     @classmethod
     def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> Frame:
         """Measure the intensity scale, the noise and, unless the recipe has one, the diameter."""
         common, method = stages.common, METHODS[stages.method]
-        box = tuple(slice(0, size) for size in data.shape)
+        box = whole_box(data.shape)
         is_own_sample = len(box) == 2 and data.shape[0] * data.shape[1] <= MAX_UNTILED_PIXELS
         if is_own_sample:
             data = memo.then("pixels").get(lambda: as_numbers(data))
@@ -75,16 +83,31 @@ class Frame:
         margin = (method.reach + _CLUMP_MARGIN) * diameter
         return cls(data, box, sample, is_own_sample, margin, calibrated)
 
+    def around(self, region: Box | None) -> Frame:
+        """Return a window on a YX frame that holds a box and its margin; all of it for ``None``."""
+        if region is None:
+            return self
+        core = box_within(clip_box(region, self.box), self.box)
+        window = window_around(core, self.margin, self.data.shape)
+        if window == whole_box(self.data.shape):
+            return self
+        box = tuple(
+            slice(outer.start + side.start, outer.start + side.stop)
+            for side, outer in zip(window, self.box, strict=True)
+        )
+        memo, origin = self.memo.then(*window), (window[0].start, window[1].start)
+        return Frame(self.data[window], box, self.sample, False, self.margin, memo, origin)
+
     def plane(self, index: tuple[Any, ...]) -> tuple[Plane, Memo]:
         """Return a part of one plane, given as (z,) rows, columns, and its place in the cache."""
-        *depth, rows, columns = index
-        bounds = (rows.start, rows.stop, columns.start, columns.stop)
-        if self.is_own_sample and bounds == (0, self.data.shape[0], 0, self.data.shape[1]):
+        rows, columns = index[-2:]
+        if self.is_own_sample and index == whole_box(self.data.shape):
             return self.sample, self.memo
-        memo, sample = self.memo.then(*depth, *bounds), self.sample
+        memo, sample = self.memo.then(*index), self.sample
 
         def prepare() -> Plane:
-            raw, origin = as_numbers(self.data[index]), (rows.start, columns.start)
+            raw = as_numbers(self.data[index])
+            origin = (self.origin[0] + rows.start, self.origin[1] + columns.start)
             pixels = normalise(raw, sample.scale)
             return replace(sample, pixels=pixels, whole=sample, origin=origin, raw=raw)
 
@@ -96,24 +119,23 @@ class Frame:
         return bool(max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS)
 
     def label_planes(
-        self, label_part: Callable[[tuple[Any, ...]], IntArray], tile: int | None = None
+        self, label_plane: Callable[[Box, Plane, Memo], IntArray], tile: int | None = None
     ) -> IntArray:
-        """Label each plane on its own, calling ``label_part`` on it or on each of its tiles."""
-        *depth, height, width = self.data.shape
-        whole = (slice(0, height), slice(0, width))
+        """Call ``label_plane(index, plane, memo)`` on each plane, or on each of its tiles."""
+        depth, whole = self.data.shape[:-2], whole_box(self.data.shape[-2:])
+
+        def label_window(z: tuple[Any, ...], window: Box) -> IntArray:
+            return label_plane((*z, *window), *self.plane((*z, *window)))
+
         if not depth and not self.is_tiled(tile):
-            return label_part(whole)
+            return label_window((), whole)
         labels = np.zeros(self.data.shape, np.int32)
-
-        def fill(z: tuple[int, ...]) -> None:
-            if self.is_tiled(tile):
-                side = tile or TILE_SIDE
-                label_in_tiles(lambda box: label_part((*z, *box)), labels[z], self.margin, side)
-            else:
-                labels[z] = label_part((*z, *whole))
-
-        planes = list(np.ndindex(*depth))
+        planes = list(np.ndindex(depth))
         for done, z in enumerate(planes):
             with span(done / len(planes), (done + 1) / len(planes)):
-                fill(z)
+                if self.is_tiled(tile):
+                    side = tile or TILE_SIDE
+                    label_in_tiles(partial(label_window, z), labels[z], self.margin, side)
+                else:
+                    labels[z] = label_window(z, whole)
         return labels

@@ -1,18 +1,17 @@
 """The recipe: everything needed to get the same cells again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.atomic import PathLike
-from cellgauge.core.errors import InputError
-from cellgauge.core.image import Channel, Image, Spacing, reordered, single_channel
+from cellgauge.core.image import Channel, Image, Spacing, reordered
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.files import read_recipe, write_recipe
-from cellgauge.recipe.pipeline import Segmentation, segment_image, segment_region
+from cellgauge.recipe.pipeline import Segmentation, run_stages
 from cellgauge.recipe.stages import Stages
 
 
@@ -67,16 +66,10 @@ class Recipe(Stages):
 
         See :func:`cellgauge.segment` for the other arguments.
         """
-        channel = self.channel if channel is None else channel
-        geometry = (str(axes), None if spacing is None else tuple(np.ravel(spacing)), channel)
+        stages = self if channel is None else replace(self, channel=channel)
+        geometry = str(axes), None if spacing is None else tuple(np.ravel(spacing))
         memo = Memo(cache or StageCache(0), image).then(*geometry)
         with monitored(progress, cancel):
-            resolved = memo.get(lambda: single_channel(image, axes, spacing, channel))
-            if region is None:
-                return segment_image(self, resolved, memo, tile)
-            if resolved.ndim > 2:
-                raise InputError("A region can be segmented only in an image of one plane.")
-            box = tuple(
-                slice(*side.indices(n)) for side, n in zip(region, resolved.shape, strict=True)
+            return run_stages(
+                stages, image, memo, axes=axes, spacing=spacing, tile=tile, region=region
             )
-            return segment_region(self, resolved, memo, box)

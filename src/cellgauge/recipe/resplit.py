@@ -1,19 +1,18 @@
 """Splitting a mask that any tool made, while keeping its ids."""
 
-from typing import Any
-
 import numpy as np
 import skimage as ski
 
-from cellgauge.core.arrays import IntArray
+from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
 from cellgauge.core.reference import roomy_dtype
 from cellgauge.imaging.components import label_pieces
+from cellgauge.imaging.plane import Plane
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.depth import Volume, join_planes
 from cellgauge.recipe.frame import Frame
-from cellgauge.recipe.pipeline import calibrated_frames, z_step
+from cellgauge.recipe.pipeline import anisotropy, time_points
 from cellgauge.recipe.stages import Stages
 
 
@@ -24,12 +23,13 @@ def split_mask(stages: Stages, mask: IntArray, image: Image, memo: Memo) -> IntA
     if not is_binary and top + mask.size >= 2**64:
         raise InputError("The mask's ids are so large that none is left for a new cell.")
     labels = np.zeros(mask.shape, np.int32 if is_binary else roomy_dtype(top))
-    for time, frame in calibrated_frames(stages, image, memo):
+    for time in time_points(image):
+        frame = Frame.calibrate(image.data[time] if time else image.data, stages, memo.then(*time))
         objects = _connected_objects(mask[time])
         # Outside the data there is nothing to cut along, so objects there stay as they are.
         cells = np.zeros_like(objects)
         if stages.split != "none":
-            cells[frame.box] = _split_objects(stages, objects[frame.box], frame, z_step(image))
+            cells[frame.box] = _split_objects(stages, objects[frame.box], frame, anisotropy(image))
         labels[time] = objects if is_binary else mask[time]
         _renumber_offcuts(labels[time], objects, cells, int(objects.max()) if is_binary else top)
     return labels
@@ -42,8 +42,7 @@ def _connected_objects(mask: IntArray) -> IntArray:
 
 
 def _split_objects(stages: Stages, objects: IntArray, frame: Frame, step: float | None) -> IntArray:
-    def split_part(index: tuple[Any, ...]) -> IntArray:
-        plane, _ = frame.plane(index)
+    def split_part(index: Box, plane: Plane, _: Memo) -> IntArray:
         return label_pieces(stages.split_objects(label_pieces(objects[index]), plane))
 
     cells = frame.label_planes(split_part)

@@ -1,4 +1,4 @@
-"""One plane of bounded size that stands for a large image or a stack."""
+"""A mosaic of patches on which a large image or a stack is calibrated."""
 
 import math
 from typing import Any

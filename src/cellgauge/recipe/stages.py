@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from cellgauge.core.arrays import Array, IntArray
 from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.core.image import Channel
@@ -52,6 +54,7 @@ class Stages:
         method = _known("method", method, METHODS)
         split = _known("splitter", split, SPLITTERS)
         defaults = CommonSettings(), METHODS[method].settings(), SPLITTERS[split].settings()
+        channel = channel.item() if isinstance(channel, np.generic) else channel
         return cls(method, split, *defaults, channel, model).with_settings(settings)
 
     @property

@@ -18,13 +18,25 @@ _ALIGNMENT = 64
 _MAX_TILES_AT_ONCE = 4
 
 
-def window_around(core: Box, margin: float, shape: tuple[int, ...]) -> tuple[Box, Box]:
-    """Return the aligned window that gives a box this margin, and the box's place within it."""
-    window = tuple(
+def whole_box(shape: tuple[int, ...]) -> Box:
+    """Return the box that covers an array."""
+    return tuple(slice(0, size) for size in shape)
+
+
+def clip_box(box: Box, bounds: Box) -> Box:
+    """Return the part of a box inside another; if there is none, an empty box on its side."""
+    return tuple(
+        slice(*(min(max(end, limit.start), limit.stop) for end in (side.start, side.stop)))
+        for side, limit in zip(box, bounds, strict=True)
+    )
+
+
+def window_around(core: Box, margin: float, shape: tuple[int, ...]) -> Box:
+    """Return the aligned window that gives a box this margin."""
+    return tuple(
         slice(side.start // _ALIGNMENT * _ALIGNMENT, side.stop)
         for side in grow_box(core, math.ceil(margin), shape)
     )
-    return window, box_within(core, window)
 
 
 def label_in_tiles(
@@ -41,7 +53,7 @@ def label_in_tiles(
     )
 
     def label_with_rim(core: Box) -> IntArray:
-        window, _ = window_around(core, margin, out.shape)
+        window = window_around(core, margin, out.shape)
         return label_window(window)[box_within(grow_box(core, 1, out.shape), window)]
 
     count = 0
