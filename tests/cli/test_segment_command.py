@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import PIL.Image
+import psutil
 import pytest
 import tifffile
 
@@ -260,7 +261,7 @@ def test_a_cluster_gives_identical_files_though_a_worker_is_killed(run_command, 
         address = cluster.scheduler_address
         with start_segment(many_images, "-o", out, "--scheduler", address) as process:
             wait_for(lambda: len(changed_at(out)) >= 3)
-            cluster.workers[0].process.process.kill()
+            psutil.Process(cluster.workers[0].pid).kill()
             assert len(changed_at(out)) < 60
         assert process.returncode == 0
         assert contents(out) == contents(local)

@@ -20,9 +20,9 @@ def open_demo(viewer: napari.Viewer) -> None:
 def run_demo() -> None:
     """Open the demo in a new window, and return when it is closed."""
     viewer = napari.Viewer(title="cellgauge")
-    screen = QGuiApplication.primaryScreen().availableGeometry()
-    width, height = min(screen.width(), 1500), min(screen.height(), 900)
-    viewer.window.set_geometry(screen.x(), screen.y(), width, height)
+    if screen := QGuiApplication.primaryScreen():
+        left, top, width, height = screen.availableGeometry().getRect()
+        viewer.window.set_geometry(left, top, min(width, 1500), min(height, 900))
     open_demo(viewer)
     QTimer.singleShot(200, viewer.reset_view)  # Once the docks have taken their room.
     napari.run()
