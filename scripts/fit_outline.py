@@ -10,7 +10,7 @@ from scipy.special import expit, log_softmax, softmax
 from benchmarks.datasets import load, true_diameter
 from benchmarks.editing import inner_cells, iou, is_held_out, random_point
 from cellgauge.editing.edit import enclosed
-from cellgauge.editing.outline import look_around
+from cellgauge.editing.outline import read_surroundings
 from cellgauge.editing.outline_ranker import WEIGHTS_FILE, measure
 from cellgauge.editing.proposals import propose
 
@@ -33,10 +33,12 @@ def examples(name: str, count: int, random: np.random.Generator) -> list[tuple[n
         image, (empty, partly_drawn), diameter, cell = cells[index]
         point = random_point(cell, random)
         labels = empty if partly_drawn[point] or random.random() < 0.5 else partly_drawn
-        window, scene = look_around(image, labels, point, diameter * random.lognormal(0.02, 0.13))
-        rings = propose(scene)
+        window, surroundings = read_surroundings(
+            image, labels, point, diameter * random.lognormal(0.02, 0.13)
+        )
+        rings = propose(surroundings)
         scores = [iou(cell, enclosed(ring, image.shape)) for ring in window.to_image(rings)]
-        found.append((measure(scene, rings), scores))
+        found.append((measure(surroundings, rings), scores))
     return found
 
 

@@ -34,7 +34,7 @@ def dock_picture() -> None:
     viewer.add_image(image, name="cells")
     viewer.add_labels(cg.segment(image, "otsu", split="none"), name="otsu", visible=False)
     dock = show_dock(viewer, "Reference")
-    settle(dock.scale)
+    settle(dock.cell_size)
     dock.start_empty()
     dock.patches.random = np.random.default_rng(4)
     dock.toolbox.keys["R"]()
@@ -43,12 +43,12 @@ def dock_picture() -> None:
         *clicked, last = [point for point in points if not dock.reference.value.data[point]]
         for point in clicked + [last] * (patch < 4):
             with dock.reporting():
-                dock.toolbox.tool.click(dock.desk(), point)
+                dock.toolbox.tool.click(dock.context(), point)
         if patch < 4:
             dock.toolbox.keys["K"]()
     viewer.scene.camera.zoom /= 1.6
     settle(dock.patches)
-    dock.guides.show(dock.reference.value, preview=dock.toolbox.tool.preview(dock.desk(), last))
+    dock.guides.show(dock.reference.value, preview=dock.toolbox.tool.preview(dock.context(), last))
     settle(dock, seconds=0.3)
     save(photograph(viewer), "reference-dock.png")
     viewer.close()

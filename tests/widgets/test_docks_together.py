@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 import cellgauge as cg
 from cellgauge.core.reference import Reference
-from cellgauge.widgets.common.mislabelled_layers import is_stray
+from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
 from cellgauge.widgets.common.tabs import PURPOSES, show_dock
 from cellgauge.widgets.metrics.dock import MetricsDock
 from cellgauge.widgets.segment.dock import SegmentDock
@@ -56,26 +56,26 @@ def with_palette(ids):
     ],
 )
 def test_labels_that_opened_as_an_image_take_one_click(viewer, drop, show, name, pixels):
-    image, stray = drop("cells.tif", IMAGE), drop(name, pixels)
+    image, mislabelled = drop("cells.tif", IMAGE), drop(name, pixels)
     viewer.add_labels(NINE.copy(), name="cellpose")
     dock = show("Metrics")
-    assert isinstance(stray, Image)
+    assert isinstance(mislabelled, Image)
     assert dock.tabs.image.value is image
-    assert dock.strays.visible
-    dock.strays.convert()
+    assert dock.conversion_offer.visible
+    dock.conversion_offer.convert()
     assert isinstance(viewer.layers["truth"], Labels)
     assert same_partition(dock.reference.value.data, NINE)
     assert dock.evaluation.summary.f1 == 1
-    assert not dock.strays.visible
+    assert not dock.conversion_offer.visible
 
 
 def test_an_image_is_not_taken_for_labels(drop, show):
-    assert not is_stray(drop("clipped.tif", np.maximum(IMAGE - np.median(IMAGE), 0)))
-    assert not is_stray(drop("empty.tif", 0 * IMAGE))
+    assert not looks_like_labels(drop("clipped.tif", np.maximum(IMAGE - np.median(IMAGE), 0)))
+    assert not looks_like_labels(drop("empty.tif", 0 * IMAGE))
     drop("flat.tif", (NINE > 0).astype(np.uint8))
     dock = show("Segment")
-    dock.strays.dismiss()
-    assert not dock.strays.visible
+    dock.conversion_offer.dismiss()
+    assert not dock.conversion_offer.visible
 
 
 def test_segment_moves_on_to_a_new_file_and_dialogs_start_beside_it(

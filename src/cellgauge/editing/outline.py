@@ -5,10 +5,10 @@ import numpy as np
 from cellgauge.core.arrays import Array, FloatArray
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Edit, Point, add_cell, box_around, check_inside, enclosed
-from cellgauge.editing.outline_ranker import measure, merit
+from cellgauge.editing.outline_ranker import measure, score_rings
 from cellgauge.editing.proposals import Surroundings, propose, settle
 from cellgauge.editing.rings import fit_ellipses, normals, resample
-from cellgauge.editing.window import Window, read_window
+from cellgauge.editing.window import ImageWindow, read_window
 from cellgauge.imaging.smoothing import gaussian
 
 #: Pixels across a cell, at the least, while searching for its edge and while placing it.
@@ -60,16 +60,16 @@ def find_edge(image: Array, labels: Array, point: Point, diameter: float) -> Flo
 
 
 def _best_ring(image: Array, labels: Array, point: Point, diameter: float) -> FloatArray:
-    window, scene = look_around(image, labels, point, diameter)
-    if np.ptp(scene.pixels) == 0:
+    window, surroundings = read_surroundings(image, labels, point, diameter)
+    if np.ptp(surroundings.pixels) == 0:
         raise InputError("The image is blank around this point.")
-    rings = propose(scene)
-    return window.to_image(rings[merit(measure(scene, rings)).argmax()])
+    rings = propose(surroundings)
+    return window.to_image(rings[score_rings(measure(surroundings, rings)).argmax()])
 
 
-def look_around(
+def read_surroundings(
     image: Array, labels: Array, point: Point, diameter: float
-) -> tuple[Window, Surroundings]:
+) -> tuple[ImageWindow, Surroundings]:
     """Read the surroundings of a click, in which the cells already drawn are background."""
     box = box_around(point, 2 * diameter, image.shape)
     window = read_window(image, box, max(1, int(diameter / _SEARCH_PIXELS)), labels)

@@ -18,14 +18,16 @@ WEIGHTS_FILE = Path(__file__).with_name("outline_weights.npz")
 Measures = dict[str, FloatArray]
 
 
-def measure(scene: Surroundings, rings: FloatArray) -> FloatArray:
+def measure(surroundings: Surroundings, rings: FloatArray) -> FloatArray:
     """Return a row of measures per ring. None depends on the image's intensity scale."""
     ellipses = fit_ellipses(rings)
-    measures = _image_measures(scene, rings, ellipses) | _shape_measures(scene, rings, ellipses)
+    measures = _image_measures(surroundings, rings, ellipses) | _shape_measures(
+        surroundings, rings, ellipses
+    )
     return np.column_stack(list(measures.values()))
 
 
-def merit(measures: FloatArray, weights: Measures | None = None) -> FloatArray:
+def score_rings(measures: FloatArray, weights: Measures | None = None) -> FloatArray:
     """Score rows of measures with one hidden layer; the best ring scores highest."""
     weights = weights or _fitted_weights()
     standard = (measures - weights["mean"]) / weights["spread"]
@@ -39,26 +41,29 @@ def _fitted_weights() -> Measures:
         return dict(stored)
 
 
-def _image_measures(scene: Surroundings, rings: FloatArray, ellipses: Ellipses) -> Measures:
-    inside = interior(scene, ellipses.centre, rings - ellipses.centre[:, None])
-    contrast = np.maximum(brightness(inside) - scene.background, 1e-3)[:, None]
-    inside = (inside - scene.background) / contrast
+def _image_measures(surroundings: Surroundings, rings: FloatArray, ellipses: Ellipses) -> Measures:
+    inside = interior(surroundings, ellipses.centre, rings - ellipses.centre[:, None])
+    contrast = np.maximum(brightness(inside) - surroundings.background, 1e-3)[:, None]
+    inside = (inside - surroundings.background) / contrast
     across = normals(rings) * np.maximum(0.04 * ellipses.diameter, 1)[:, None, None]
-    levels = profiles(scene.pixels, rings, across, np.array([-2.5, -1, 0, 1, 2.5, 6]))
-    levels = np.nan_to_num(np.moveaxis(levels, 2, 0) - scene.background) / contrast
+    levels = profiles(surroundings.pixels, rings, across, np.array([-2.5, -1, 0, 1, 2.5, 6]))
+    levels = np.nan_to_num(np.moveaxis(levels, 2, 0) - surroundings.background) / contrast
     within, inner, on, outer, beyond, afar = np.clip(levels, 0, 2)
     fall = np.maximum(inner - outer, 0)
     valley = np.maximum(np.minimum(within, beyond) - np.minimum(np.minimum(inner, on), outer), 0)
     evidence = _saturated(np.maximum(np.abs(inner - outer), 2 * valley), 0.06)
     in_contact = np.minimum(beyond, 1) ** 2
     seams = profiles(
-        _seams(scene.pixels),
+        _seams(surroundings.pixels),
         ellipses.centre[:, None],
         rings - ellipses.centre[:, None],
         np.array([0.15, 0.3, 0.45, 0.6, 0.75, 1]),
     )
     seams = _saturated(np.nan_to_num(seams) / contrast[..., None], 0.03)
-    clicked = scene.pixels[tuple(np.clip(scene.click, 0, None).astype(int))] - scene.background
+    clicked = (
+        surroundings.pixels[tuple(np.clip(surroundings.click, 0, None).astype(int))]
+        - surroundings.background
+    )
     return {
         "edge": _saturated(fall, 0.1).mean(axis=1),
         "fall": np.minimum(fall, 1).mean(axis=1),
@@ -84,19 +89,19 @@ def _image_measures(scene: Surroundings, rings: FloatArray, ellipses: Ellipses) 
     }
 
 
-def _shape_measures(scene: Surroundings, rings: FloatArray, ellipses: Ellipses) -> Measures:
+def _shape_measures(surroundings: Surroundings, rings: FloatArray, ellipses: Ellipses) -> Measures:
     centres, diameters, stretch = ellipses
     to_unit_disc = np.linalg.inv(stretch) / (diameters / 2)[:, None, None]
     spokes = (rings - centres[:, None]) @ to_unit_disc
     radii = lengths(spokes) + 1e-9
-    click = (scene.click - centres[:, None]) @ to_unit_disc
+    click = (surroundings.click - centres[:, None]) @ to_unit_disc
     facing = ((spokes * click).sum(axis=2) / radii).argmax(axis=1)
     click_radius = lengths(click[:, 0]) / radii[np.arange(len(rings)), facing]
-    click_gap = lengths(rings - scene.click).min(axis=1) / scene.diameter
+    click_gap = lengths(rings - surroundings.click).min(axis=1) / surroundings.diameter
     outward = normals(rings)
     notches = np.maximum(cross(np.roll(outward, -3, axis=1), outward), 0)
     half_a_lap = np.roll(notches, rings.shape[1] // 2, axis=1)
-    size = np.log(diameters / scene.diameter + 1e-3)
+    size = np.log(diameters / surroundings.diameter + 1e-3)
     apart = lengths(centres - centres[:, None]) / diameters + np.abs(size - size[:, None])
     return {
         "unlike an ellipse": np.sqrt(radii.std(axis=1)),
@@ -111,7 +116,7 @@ def _shape_measures(scene: Surroundings, rings: FloatArray, ellipses: Ellipses) 
         "click outside": np.clip(click_radius - 1, 0, 1),
         "click's distance outside": np.sqrt(np.minimum(click_gap, 0.3)) * (click_radius > 1),
         # The better a cell is resolved, the more it means that no seam shows at a waist.
-        "resolution": np.full(len(rings), np.log(scene.diameter * scene.step)),
+        "resolution": np.full(len(rings), np.log(surroundings.diameter * surroundings.step)),
         "agreement": np.log(np.exp(-((apart / 0.1) ** 2)).sum(axis=1)),
     }
 

@@ -1,6 +1,6 @@
 """Random patches, which make a partial reference a fair sample, and the score that they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def score_patches(
     return PatchScore(cells, mean_interval(errors, groups, bounds=(0, 1)))
 
 
-def holds(box: Box, point: Sequence[float] | Sequence[FloatArray]) -> Array:
+def holds(box: Box, point: Iterable[float | FloatArray]) -> Array:
     """Tell whether a point, or each of an array of points, lies in a box."""
     sides = zip(box, point, strict=True)
     return np.all([(s.start - 0.5 <= at) & (at < s.stop - 0.5) for s, at in sides], axis=0)

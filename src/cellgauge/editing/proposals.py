@@ -17,7 +17,7 @@ _RAYS = directions(48)
 #: In diameters. Even ratios make a ring's stiffness the same at any size.
 _RADII = np.geomspace(0.05, 1.35, 45)
 _ROUNDS = 3
-#: In the scene's pixels.
+#: In the window's pixels.
 _LOOSER = 0.5
 
 #: Fans as (count, distance from the click, reach, stiffness, wariness of dark and rising rays).
@@ -63,13 +63,13 @@ class Surroundings(NamedTuple):
     step: int
 
 
-def propose(scene: Surroundings) -> FloatArray:
+def propose(surroundings: Surroundings) -> FloatArray:
     """Return rings around the click, of many sizes and degrees of roundness."""
-    pixels, click, diameter, background, _ = scene
+    pixels, click, diameter, background, _ = surroundings
     centres: FloatArray = click + _OFFSETS * diameter
     strides = np.tile(_RAYS * diameter, (len(centres), 1, 1))
     cores = strides * np.minimum(_REACH / 3, 0.1)[:, None, None]
-    inside = brightness(interior(scene, centres, cores))
+    inside = brightness(interior(surroundings, centres, cores))
     last_samples = np.digitize(_REACH, _RADII)
     found = []
     for done in range(_ROUNDS):
@@ -83,17 +83,19 @@ def propose(scene: Surroundings) -> FloatArray:
         rings = centres[:, None] + strides * radii[..., None]
         centres, _, stretch = fit_ellipses(rings)
         strides = _RAYS @ stretch * diameter
-        inside = brightness(interior(scene, centres, rings - centres[:, None]))
+        inside = brightness(interior(surroundings, centres, rings - centres[:, None]))
         found.append(rings)
     earlier, last = np.split(settle(pixels, np.concatenate(found[-2:])), 2)
     # A speck or a cell that fades towards its rim ends beyond its steepest fall.
     return np.concatenate([earlier + _LOOSER * normals(earlier), last])
 
 
-def interior(scene: Surroundings, centres: FloatArray, spokes: FloatArray) -> FloatArray:
+def interior(surroundings: Surroundings, centres: FloatArray, spokes: FloatArray) -> FloatArray:
     """Sample the inside of each ring, given as spokes from its centre."""
-    values = profiles(scene.pixels, centres[:, None], spokes, np.array([0.25, 0.5, 0.65, 0.8]))
-    return np.nan_to_num(values, nan=scene.background).reshape(len(centres), -1)
+    values = profiles(
+        surroundings.pixels, centres[:, None], spokes, np.array([0.25, 0.5, 0.65, 0.8])
+    )
+    return np.nan_to_num(values, nan=surroundings.background).reshape(len(centres), -1)
 
 
 def brightness(samples: FloatArray) -> FloatArray:

@@ -12,7 +12,7 @@ from cellgauge.imaging.binning import shrink
 _MOST_AVERAGED = 4
 
 
-class Window(NamedTuple):
+class ImageWindow(NamedTuple):
     """A box of an image as float32 from 0 to 1, with one pixel for ``step``² of the image's."""
 
     pixels: FloatArray
@@ -28,7 +28,7 @@ class Window(NamedTuple):
         return points * self.step + self.origin
 
 
-def read_window(image: Array, box: Box, step: int = 1, hidden: Array | None = None) -> Window:
+def read_window(image: Array, box: Box, step: int = 1, hidden: Array | None = None) -> ImageWindow:
     """Read one box of a possibly lazy plane, coarser by about ``step``.
 
     Pixels become background where they are not finite, or where the plane ``hidden`` is not 0.
@@ -46,4 +46,6 @@ def read_window(image: Array, box: Box, step: int = 1, hidden: Array | None = No
         values[blank] = np.percentile(known, 10) if known.size else 0
     values -= values.min()
     values /= values.max() or 1
-    return Window(shrink(values, block), corner(box) + stride * (block - 1) / 2, stride * block)
+    return ImageWindow(
+        shrink(values, block), corner(box) + stride * (block - 1) / 2, stride * block
+    )

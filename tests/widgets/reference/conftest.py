@@ -73,7 +73,7 @@ def ready(viewer, open_dock, qtbot):
 
     def open_():
         dock = open_dock(ReferenceDock)
-        qtbot.waitUntil(lambda: not dock.scale.runner.busy, timeout=180_000)
+        qtbot.waitUntil(lambda: not dock.cell_size.runner.busy, timeout=180_000)
         qtbot.wait(30)
         viewer.reset_view()
         return dock

@@ -27,7 +27,7 @@ viewer.add_image(tifffile.imread(sys.argv[1]))
 dock = ReferenceDock(viewer)
 dock.start_empty()
 dock.patches.mark((slice(0, 50), slice(0, 60)))
-dock.toolbox.tool.click(dock.desk(), (25, 30))
+dock.toolbox.tool.click(dock.context(), (25, 30))
 application.exec()
 """
 

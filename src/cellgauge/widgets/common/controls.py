@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from magicgui.widgets import Container, Label, PushButton, Widget
 from napari.utils.theme import get_theme
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QSizePolicy
 from superqt import QCollapsible
@@ -96,8 +96,8 @@ def folded(title: str, *widgets: Widget) -> Container:
     # The section's own arrows ignore napari's theme, so they are part of the text.
     section = QCollapsible(f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon())
     section.toggled.connect(lambda is_open: section.setText(f"{'▾' if is_open else '▸'} {title}"))
-    section.layout().setContentsMargins(0, 0, 0, 0)
-    section.content().layout().setContentsMargins(0, 0, 0, 0)
+    for layout in filter(None, (section.layout(), section.content().layout())):
+        layout.setContentsMargins(0, 0, 0, 0)
     section.setDuration(0)
     for widget in widgets:
         section.addWidget(widget.native)
@@ -112,6 +112,20 @@ def with_button(field: Widget, action: PushButton) -> Container:
     pair = row(field, action)
     pair.label = field.label
     return pair
+
+
+def timer(
+    action: Callable[[], object],
+    milliseconds: int = 0,
+    parent: QObject | None = None,
+    repeats: bool = False,
+) -> QTimer:
+    """Make a timer that acts this long after each ``start``; a new ``start`` postpones it."""
+    made = QTimer(parent)
+    made.setSingleShot(not repeats)
+    made.setInterval(milliseconds)
+    made.timeout.connect(action)
+    return made
 
 
 def plot_theme(name: str) -> Theme:

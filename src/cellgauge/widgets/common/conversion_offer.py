@@ -10,10 +10,10 @@ from cellgauge.core.errors import InputError
 from cellgauge.io.labels import read_labels
 from cellgauge.widgets.common.controls import Message, button, row
 from cellgauge.widgets.common.layers import add_labels_on, image_layers, plain_shape, remove_layer
-from cellgauge.widgets.common.mislabelled_layers import is_stray, keep_as_image
+from cellgauge.widgets.common.mislabelled_layers import keep_as_image, looks_like_labels
 
 
-class StrayOffer(Container):
+class ConversionOffer(Container):
     """Names the topmost Image layer that looks like labels, and hides while there is none."""
 
     def __init__(self, viewer: ViewerModel) -> None:
@@ -29,7 +29,7 @@ class StrayOffer(Container):
     @property
     def layer(self) -> Layer | None:
         """The layer on offer."""
-        return next(filter(is_stray, image_layers(self._viewer)), None)
+        return next(filter(looks_like_labels, image_layers(self._viewer)), None)
 
     def refresh(self) -> None:
         """Look through the layers again."""

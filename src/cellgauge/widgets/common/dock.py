@@ -14,7 +14,7 @@ from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePol
 
 from cellgauge.core.errors import InputError
 from cellgauge.widgets.common.controls import button, row
-from cellgauge.widgets.common.conversion_offer import StrayOffer
+from cellgauge.widgets.common.conversion_offer import ConversionOffer
 from cellgauge.widgets.common.layers import image_layers, labels_layers
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
@@ -37,12 +37,12 @@ class Dock(Container):
         self._runners: list[Runner] = []
         self.runner = self.new_runner()
         self.tab = Tab(self.native, type(self).__name__.removesuffix("Dock"))
-        self.strays = StrayOffer(self.viewer)
+        self.conversion_offer = ConversionOffer(self.viewer)
         self.closed = False
         self._followed: list[tuple[Any, Callable[..., object]]] = []
         self._layer_choices: list[ComboBox] = []
         self._close_filter = _CloseFilter(self)
-        self.tab.raised.connect(self.strays.refresh)
+        self.tab.raised.connect(self.conversion_offer.refresh)
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
             self.follow(emitter, self._refresh_choices)
@@ -59,8 +59,8 @@ class Dock(Container):
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.body.native)
         self.append(self.runner)
-        self.insert(0, self.strays)
-        self.strays.refresh()
+        self.insert(0, self.conversion_offer)
+        self.conversion_offer.refresh()
         self.native.layout().insertWidget(1, scroll, 1)
         self.margins = (6, 4, 6, 4)
         self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
@@ -156,7 +156,7 @@ class Dock(Container):
         return next((file.parent for file in files if file.exists()), Path()).absolute()
 
     def _refresh_choices(self, event: object = None) -> None:
-        self.strays.refresh()
+        self.conversion_offer.refresh()
         for choice in self._layer_choices:
             choice.reset_choices()
         self.layers_changed()
@@ -180,14 +180,13 @@ class _TallScrollArea(QScrollArea):
     """Scrolls only up and down, and asks for the width at which nothing is cut off."""
 
     def minimumSizeHint(self) -> QSize:
-        needed = (
-            self.widget().minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
-        )
+        body, bar = self.widget(), self.verticalScrollBar()
+        needed = body.minimumSizeHint().width() + bar.sizeHint().width() if body and bar else 0
         return QSize(max(needed, _MIN_WIDTH), super().minimumSizeHint().height())
 
-    def event(self, event: QEvent) -> bool:
+    def event(self, event: QEvent | None) -> bool:
         # Only a new width is passed on, since that lays out the whole window again.
-        if event.type() == QEvent.Type.LayoutRequest and self.widget():
+        if event and event.type() == QEvent.Type.LayoutRequest and self.widget():
             self.setMinimumWidth(self.minimumSizeHint().width())
         return bool(super().event(event))
 
@@ -200,7 +199,9 @@ class _CloseFilter(QObject):
         self._dock = dock
         dock.native.installEventFilter(self)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if watched is None or event is None:
+            return False
         orphaned = event.type() == QEvent.Type.ParentChange and watched.parent() is None
         if (orphaned or event.type() == QEvent.Type.DeferredDelete) and not self._dock.closed:
             self._dock.shut_down()

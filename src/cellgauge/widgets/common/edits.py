@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Labels
-from qtpy.QtCore import QTimer
 
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.errors import InputError
+from cellgauge.widgets.common.controls import timer
 
 #: Between them these cover strokes, fills, undo, redo, new data and a reference's changed facts.
 _EVENTS = ("paint", "labels_update", "set_data", "data", "metadata")
@@ -25,11 +25,7 @@ class EditWatcher:
 
     def __init__(self, callback: Callable[[], object]) -> None:
         self._layers: list[Labels] = []
-        self._soon = QTimer()
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(callback)
-        self._poll = QTimer()
-        self._poll.timeout.connect(callback)
+        self._soon, self._poll = timer(callback), timer(callback, _POLL_MS, repeats=True)
 
     def watch(self, *layers: Labels | None) -> None:
         """Follow these layers and no others; with none, stop."""
@@ -39,7 +35,7 @@ class EditWatcher:
         for emitter in self._emitters():
             emitter.connect(self._schedule)
         if self._layers:
-            self._poll.start(_POLL_MS)
+            self._poll.start()
         else:
             self._poll.stop()
             self._soon.stop()
@@ -49,7 +45,7 @@ class EditWatcher:
 
     def _schedule(self, event: object = None) -> None:
         if not self._soon.isActive():
-            self._soon.start(0)
+            self._soon.start()
 
 
 def write_patch(layer: Labels, box: Box, patch: IntArray) -> None:

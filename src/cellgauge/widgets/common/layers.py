@@ -13,7 +13,7 @@ from napari.layers import Labels, Layer
 from cellgauge.core.arrays import ArrayValue, IntArray
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Image
 from cellgauge.core.reference import Reference
-from cellgauge.widgets.common.mislabelled_layers import is_stray
+from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
 from cellgauge.widgets.common.sources import file_facts
 
 #: ``layer.metadata`` keys: a Reference's facts but for its pixels, and the recipe behind a mask.
@@ -35,7 +35,7 @@ _AXIS_LETTERS = {
 
 def image_layers(viewer: ViewerModel) -> list[Layer]:
     """List the user's Image layers, topmost first, but those that look like labels last."""
-    return sorted(_users_layers(viewer, napari_layers.Image), key=is_stray)
+    return sorted(_users_layers(viewer, napari_layers.Image), key=looks_like_labels)
 
 
 def labels_layers(viewer: ViewerModel) -> list[Labels]:

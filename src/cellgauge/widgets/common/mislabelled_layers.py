@@ -13,12 +13,12 @@ _FLAT = 0.75
 _VERDICTS: WeakKeyDictionary[Layer, bool] = WeakKeyDictionary()
 
 
-def is_stray(layer: Layer) -> bool:
+def looks_like_labels(layer: Layer) -> bool:
     """Tell whether an Image layer from a file holds flat patches on a background of 0."""
     if layer not in _VERDICTS:
         path = layer.source.path
         is_read = path is not None and Path(path).is_file() and isinstance(layer.data, np.ndarray)
-        _VERDICTS[layer] = is_read and _looks_like_labels(layer)
+        _VERDICTS[layer] = is_read and _has_flat_patches(layer)
     return _VERDICTS[layer]
 
 
@@ -27,7 +27,7 @@ def keep_as_image(layer: Layer) -> None:
     _VERDICTS[layer] = False
 
 
-def _looks_like_labels(layer: Layer) -> bool:
+def _has_flat_patches(layer: Layer) -> bool:
     data = layer.data[..., :3] if layer.rgb else layer.data[..., np.newaxis]
     count = math.prod(data.shape[:-2])
     sample = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS), dtype=int)

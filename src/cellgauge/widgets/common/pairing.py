@@ -17,7 +17,7 @@ _MASK_WORDS = re.compile(r"mask|seg")
 _NEW_LAYER = re.compile(r"(.* - )?Labels( \[\d+\])?")
 
 
-class _Leaning(IntEnum):
+class _Role(IntEnum):
     RESULT = -2
     MASK = -1
     UNKNOWN = 0
@@ -33,30 +33,30 @@ def clear_pair(
 
     ``layers`` are topmost first. Of several masks the topmost wins, being the latest result.
     """
-    free = {layer: _leaning(layer) for layer in layers if layer not in (mask, reference)}
+    free = {layer: _likely_role(layer) for layer in layers if layer not in (mask, reference)}
     if reference is None and free:
         most = max(free.values())
-        leaders = [layer for layer, leaning in free.items() if leaning == most]
-        if len(leaders) == 1 and most > _Leaning.UNKNOWN:
+        leaders = [layer for layer, role in free.items() if role == most]
+        if len(leaders) == 1 and most > _Role.UNKNOWN:
             del free[reference := leaders[0]]
     if mask is None and free:
         least = min(free.values())
-        if least < _Leaning.UNKNOWN or (len(free) == 1 and least <= _Leaning.NEW):
+        if least < _Role.UNKNOWN or (len(free) == 1 and least <= _Role.NEW):
             del free[mask := min(free, key=free.__getitem__)]
     if reference is None and mask is not None:
-        others = [layer for layer in free if free[layer] > min(_leaning(mask), _Leaning.MASK)]
+        others = [layer for layer in free if free[layer] > min(_likely_role(mask), _Role.MASK)]
         reference = others[0] if len(others) == 1 else None
     return mask, reference
 
 
-def _leaning(layer: Labels) -> _Leaning:
+def _likely_role(layer: Labels) -> _Role:
     facts, name = stated_facts(layer), layer.name.lower()
     if facts.get("origins") or facts.get("complete", True) is not True:
-        return _Leaning.DRAWN_REFERENCE
+        return _Role.DRAWN_REFERENCE
     if _REFERENCE_WORDS.search(name):
-        return _Leaning.NAMED_REFERENCE
+        return _Role.NAMED_REFERENCE
     if RECIPE_KEY in layer.metadata or _TOOL_WORDS.search(name):
-        return _Leaning.RESULT
+        return _Role.RESULT
     if _MASK_WORDS.search(name):
-        return _Leaning.MASK
-    return _Leaning.NEW if _NEW_LAYER.fullmatch(layer.name) else _Leaning.UNKNOWN
+        return _Role.MASK
+    return _Role.NEW if _NEW_LAYER.fullmatch(layer.name) else _Role.UNKNOWN

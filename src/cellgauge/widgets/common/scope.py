@@ -11,10 +11,9 @@ from napari.layers import Layer
 from cellgauge.core.arrays import Box
 from cellgauge.core.image import Image
 from cellgauge.core.reference import Reference
-from cellgauge.widgets.common.layers import image_of, leading_axes, plain_shape, plane_index
+from cellgauge.widgets.common.layers import leading_axes, plain_shape
+from cellgauge.widgets.common.slicing import IN_VIEW, LayerPart
 
-#: In a scope, the letter of an axis that stays where its slider is.
-IN_VIEW = "."
 #: A preview of a larger plane covers only what is on screen, and at most this much of that.
 PREVIEW_PIXELS = 2048**2
 
@@ -87,23 +86,15 @@ def _scopes(layer: Layer | None) -> list[tuple[str, str]]:
 
 def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | None) -> Selection:
     """Return the part of a layer that a scope covers, with the sliders where they are now."""
-    whole, letters, in_view = image_of(layer), leading_axes(layer), plane_index(viewer, layer)
-    index = tuple(
-        at if axis == IN_VIEW else slice(None) for at, axis in zip(in_view, scope, strict=True)
-    )
-    axes = scope.replace(IN_VIEW, "") + ("YXC" if layer.rgb else "YX")
-    names = ("red", "green", "blue", "alpha")[: whole.shape[-1]] if layer.rgb else ()
-    image = Image(
-        whole.data[index] if index else whole.data, axes, whole.spacing, whole.unit, names
-    )
+    part, letters = LayerPart.of(viewer, layer, scope), leading_axes(layer)
     has_channels = "C" in letters and scope[letters.index("C")] == IN_VIEW
-    channel = in_view[letters.index("C")] if has_channels else rgb_channel
+    channel = part.index[letters.index("C")] if has_channels else rgb_channel
     # napari lines layers up by their last axes, so only a channel axis that leads can be dropped.
     first = int(has_channels and letters.startswith("C"))
-    shape = whole.shape[first : layer.ndim]
-    return Selection(
-        layer, image, rgb_channel, shape, index[first:], (layer.unique_id, scope, channel, shape)
-    )
+    shape = plain_shape(layer)[first:]
+    key = (layer.unique_id, scope, channel, shape)
+    index = tuple(at if isinstance(at, int) else slice(None) for at in part.index[first:-2])
+    return Selection(layer, part.image(), rgb_channel, shape, index, key)
 
 
 def box_in_part(box: Box, index: tuple[int | slice, ...]) -> Box | None:

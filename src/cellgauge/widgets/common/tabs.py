@@ -33,11 +33,16 @@ class Tab(QObject):
         self._title = title
         widget.installEventFilter(self)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """Follow the dock that napari puts the widget in."""
-        if event.type() == QEvent.Type.ParentChange and isinstance(watched.parent(), QDockWidget):
-            watched.parent().visibilityChanged.connect(self._changed)
-            watched.parent().setWindowTitle(self._title)  # Four of napari's titles do not fit.
+        if (
+            watched
+            and event
+            and event.type() == QEvent.Type.ParentChange
+            and isinstance(frame := watched.parent(), QDockWidget)
+        ):
+            frame.visibilityChanged.connect(self._changed)
+            frame.setWindowTitle(self._title)  # napari's longer titles do not fit on the tabs.
         return False
 
     def _changed(self, is_visible: bool) -> None:

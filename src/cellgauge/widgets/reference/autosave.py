@@ -5,34 +5,33 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from qtpy.QtCore import QTimer
-
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.labels import write_labels
-from cellgauge.widgets.reference.draft import Draft, Record
+from cellgauge.widgets.common.controls import timer
+from cellgauge.widgets.reference.edited_layer import EditedLayer, SaveState
 
 _TICK_MS = 500
-#: After each look the writer rests this many times as long, so large layers stay responsive.
+#: After each check the writer rests this many times as long, so large layers stay responsive.
 _REST = 4
 
 
 class Autosave:
-    """Looks at each layer twice a second, since some edits send no event."""
+    """Checks each layer twice a second, since some edits send no event."""
 
     def __init__(self, on_error: Callable[[str], object]) -> None:
-        self.drafts: list[Draft] = []
+        self.layers: list[EditedLayer] = []
         self._on_error = on_error
         # Python waits for this thread when it exits, so a last write is never cut short.
         self._writer = ThreadPoolExecutor(1, "cellgauge recovery")
         self._job: Future[float] | None = None
-        self._timer = QTimer(interval=_TICK_MS, timeout=self._tick)
+        self._timer = timer(self._tick, _TICK_MS, repeats=True)
         self._timer.start()
 
     def flush(self) -> Future[float]:
         """Bring every recovery file up to date, in the background."""
-        states = [(draft.record, draft.reference) for draft in self.drafts if draft.is_in_memory]
+        states = [(edited.state, edited.reference) for edited in self.layers if edited.is_in_memory]
         self._job = self._writer.submit(_update_all, states)
         return self._job
 
@@ -50,26 +49,26 @@ class Autosave:
         except (InputError, OSError) as error:
             self._on_error(f"Edits cannot be kept for recovery, so save often. {error}")
             is_rested = True
-        if is_rested and self.drafts:
+        if is_rested and self.layers:
             self.flush()
 
 
-def _update_all(states: list[tuple[Record, Reference]]) -> float:
-    """Return the time at which to look again."""
+def _update_all(states: list[tuple[SaveState, Reference]]) -> float:
+    """Return the time at which to check again."""
     start = time.monotonic()
-    for record, reference in states:
-        _update(record, reference)
+    for state, reference in states:
+        _update(state, reference)
     return start + (1 + _REST) * (time.monotonic() - start)
 
 
-def _update(record: Record, reference: Reference) -> None:
-    if record.recovery_file is None:
+def _update(state: SaveState, reference: Reference) -> None:
+    if state.recovery_file is None:
         return
-    state = fingerprint(reference)
-    if state == record.saved:
-        record.recovery_file.unlink(missing_ok=True)
-    elif state != record.recovered or not record.recovery_file.exists():
+    current = fingerprint(reference)
+    if current == state.saved:
+        state.recovery_file.unlink(missing_ok=True)
+    elif current != state.recovered or not state.recovery_file.exists():
         # The user goes on editing, so what is written and what is remembered must be one copy.
         snapshot = replace(reference, data=reference.data.copy())
-        write_labels(record.recovery_file, snapshot)
-        record.recovered = fingerprint(snapshot)
+        write_labels(state.recovery_file, snapshot)
+        state.recovered = fingerprint(snapshot)

@@ -7,7 +7,7 @@ from cellgauge.widgets.common.layers import image_layers, labels_layers
 from cellgauge.widgets.common.pairing import clear_pair
 
 
-class Choices:
+class ReferenceChoices:
     """The three choices of layer."""
 
     def __init__(self, dock: Dock) -> None:

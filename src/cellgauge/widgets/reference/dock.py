@@ -7,22 +7,22 @@ from functools import partial
 from magicgui.widgets import Container
 from napari.components import ViewerModel
 from napari.layers import Layer
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from cellgauge.core.errors import InputError
-from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row
+from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row, timer
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.reference.choices import Choices
-from cellgauge.widgets.reference.draft import Draft
-from cellgauge.widgets.reference.files import Files
+from cellgauge.widgets.reference.cell_size import CellSizeControls
+from cellgauge.widgets.reference.choices import ReferenceChoices
+from cellgauge.widgets.reference.edited_layer import EditedLayer
+from cellgauge.widgets.reference.files import ReferenceFiles
 from cellgauge.widgets.reference.guides import Guides
-from cellgauge.widgets.reference.patches import Patches
+from cellgauge.widgets.reference.patches import PatchControls
 from cellgauge.widgets.reference.pointer import bind
-from cellgauge.widgets.reference.scale import Scale
 from cellgauge.widgets.reference.tool_context import ToolContext
 from cellgauge.widgets.reference.toolbox import Toolbox
-from cellgauge.widgets.reference.tools import MarkBox
+from cellgauge.widgets.reference.tools import MarkBoxTool
 
 #: The patches are scored again after a pause this long.
 _PAUSE_MS = 300
@@ -39,38 +39,38 @@ class ReferenceDock(Dock):
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.choices = choices = Choices(self)
+        self.choices = choices = ReferenceChoices(self)
         self.image, self.mask, self.reference = choices.image, choices.mask, choices.reference
-        self.files = Files(self, choices)
+        self.files = ReferenceFiles(self, choices)
         self.guides = Guides(self.viewer)
-        self.scale = Scale(self.viewer, self.new_runner())
-        self.patches = Patches(self.desk, self.guides, self.new_runner())
+        self.cell_size = CellSizeControls(self.viewer, self.new_runner())
+        self.patches = PatchControls(self.context, self.guides, self.new_runner())
         self.toolbox = Toolbox(
-            self.desk,
+            self.context,
             self.guides,
             self._acting,
-            lambda: not self.scale.runner.busy,
+            lambda: not self.cell_size.runner.busy,
             self.runner.message.say,
         )
-        self._draft: Draft | None = None
+        self._edited: EditedLayer | None = None
         self._image: Layer | None = None
         self._keys, self._watched = ExitStack(), ExitStack()
-        self._pause = QTimer(self.native, singleShot=True, interval=_PAUSE_MS)
+        self._pause = timer(self._update_patches, _PAUSE_MS, self.native)
         self._build()
         self._connect()
         self.layers_changed()
 
-    def desk(self) -> ToolContext:
+    def context(self) -> ToolContext:
         """Return what the tools work with now."""
-        if self._draft is None:
+        if self._edited is None:
             raise InputError("Start a reference first, or choose a Labels layer to correct.")
         return ToolContext(
             self.viewer,
-            self._draft,
+            self._edited,
             self._image,
             self.mask.value,
-            self.scale.rgb_channel,
-            lambda: self.scale.measured().diameter,
+            self.cell_size.rgb_channel,
+            lambda: self.cell_size.measured().diameter,
         )
 
     def start_empty(self) -> None:
@@ -105,7 +105,7 @@ class ReferenceDock(Dock):
         toolbox = self.toolbox
         toolbox.add_action("Next patch", "R", "Go to a random box of a few cells.", self._next)
         toolbox.add_action("Complete", "K", "Every cell in the box is drawn.", self._complete)
-        toolbox.add_tool(MarkBox(self.patches.mark, self.patches.unmark))
+        toolbox.add_tool(MarkBoxTool(self.patches.mark, self.patches.unmark))
         buttons = list(toolbox.buttons.values())
         self.save_button = button("Save", "Save the reference.", files.save, main=True)
         editing = [
@@ -121,7 +121,13 @@ class ReferenceDock(Dock):
             ),
         ]
         self.guide = Message()
-        choices = (self.image, self.scale.channel, self.scale.diameter, self.mask, self.reference)
+        choices = (
+            self.image,
+            self.cell_size.channel,
+            self.cell_size.diameter,
+            self.mask,
+            self.reference,
+        )
         self.editing = Container(widgets=editing, labels=False)
         self.editing.margins = (0, 0, 0, 0)
         self.lay_out(
@@ -135,11 +141,11 @@ class ReferenceDock(Dock):
             # Text that comes and goes is last, so that no button moves under the pointer.
             self.patches.hint,
             self.patches.runner,
-            self.scale.runner,
+            self.cell_size.runner,
         )
         # A clicked button or menu would take the tools' keys: O would pick the layer "otsu".
         for native in [*self.native.findChildren(QAbstractButton), *(c.native for c in choices)]:
-            if native is not self.scale.diameter.native:
+            if native is not self.cell_size.diameter.native:
                 native.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def _connect(self) -> None:
@@ -148,13 +154,13 @@ class ReferenceDock(Dock):
         self.patches.partial.changed.connect(self._mark_whole)
         # Or a click meant for another dock would draw or delete a cell.
         self.tab.covered.connect(self._put_tool_down)
-        self._pause.timeout.connect(self._update_patches)
         self.follow(self.viewer.dims.events.point, self._follow_slider)
         self.follow(self.viewer.dims.events.ndisplay, self._follow_view)
         self.follow(self.viewer.scene.camera.events.zoom, self.guides.fit_to_zoom)
         for key, action in self.toolbox.keys.items():
             bind(self._keys, self.viewer, key, _ignoring_viewer(action))
-        self.follow(QApplication.instance().aboutToQuit, self.files.autosave.flush)
+        if application := QApplication.instance():
+            self.follow(application.aboutToQuit, self.files.autosave.flush)
 
     def _follow_choices(self) -> None:
         if self.closed:
@@ -162,11 +168,11 @@ class ReferenceDock(Dock):
         layer = self.reference.value
         if self.image.value is not self._image:
             self._image = self.image.value
-            self.scale.show_layer(self._image)
-        if layer is not (self._draft and self._draft.layer):
+            self.cell_size.show_layer(self._image)
+        if layer is not (self._edited and self._edited.layer):
             self.toolbox.put_down()
             self.patches.current = None
-            self._draft = None if layer is None else self.files.draft_of(layer)
+            self._edited = None if layer is None else self.files.edited(layer)
         self._watched.close()
         for scored in {layer, self.mask.value} - {None}:
             for emitter in (scored.events.paint, scored.events.set_data, scored.events.metadata):
@@ -179,10 +185,10 @@ class ReferenceDock(Dock):
         has_image, has_mask = self._image is not None, self.mask.value is not None
         new, copy, _ = self.starts
         new.enabled, copy.enabled = has_image, has_mask
-        new.native.setStyleSheet("" if self._draft else self._main_style)
-        self.editing.enabled = self._draft is not None
-        self.scale.channel.visible = len(self.scale.channel.choices) > 1
-        if self._draft:
+        new.native.setStyleSheet("" if self._edited else self._main_style)
+        self.editing.enabled = self._edited is not None
+        self.cell_size.channel.visible = len(self.cell_size.channel.choices) > 1
+        if self._edited:
             self.guide.say("")
         else:
             self.toolbox.hint.say("")
@@ -201,8 +207,8 @@ class ReferenceDock(Dock):
             yield
 
     def _next(self) -> None:
-        self.patches.go_to_next(self.scale.measured().patch_side())
-        if self.toolbox.tool is None or isinstance(self.toolbox.tool, MarkBox):
+        self.patches.go_to_next(self.cell_size.measured().patch_side())
+        if self.toolbox.tool is None or isinstance(self.toolbox.tool, MarkBoxTool):
             self.toolbox.keys["O"]()
 
     def _complete(self) -> None:
@@ -218,7 +224,7 @@ class ReferenceDock(Dock):
             self.toolbox.put_down()
 
     def _follow_slider(self, event: object) -> None:
-        self.scale.follow_slider()
+        self.cell_size.follow_slider()
         self._score_soon()
 
     def _follow_view(self, event: object) -> None:
@@ -229,7 +235,7 @@ class ReferenceDock(Dock):
         self._pause.start()
 
     def _update_patches(self) -> None:
-        if self._draft is None:
+        if self._edited is None:
             self.guides.remove()
             self.patches.runner.message.say("")
             return

@@ -12,22 +12,22 @@ from cellgauge.widgets.common import layers
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.reference import storage
 from cellgauge.widgets.reference.autosave import Autosave
-from cellgauge.widgets.reference.choices import Choices
-from cellgauge.widgets.reference.draft import Draft
-from cellgauge.widgets.reference.offer import Offer
+from cellgauge.widgets.reference.choices import ReferenceChoices
+from cellgauge.widgets.reference.edited_layer import EditedLayer
+from cellgauge.widgets.reference.recovery_offer import RecoveryOffer
 
 _SAVE_FILES = "TIFF (*.tif);;QuPath (*.geojson);;ImageJ RoiSet (*.zip);;PNG (*.png)"
 _BRUSH_SIZE = 3
 
 
-class Files:
-    """Adds reference layers, keeps a draft of each one that is edited, and writes them."""
+class ReferenceFiles:
+    """Adds reference layers, follows the edits to each, and writes them."""
 
-    def __init__(self, dock: Dock, choices: Choices) -> None:
+    def __init__(self, dock: Dock, choices: ReferenceChoices) -> None:
         self._dock, self._viewer, self._runner = dock, dock.viewer, dock.runner
         self._choices = choices
         self.autosave = Autosave(dock.runner.message.complain)
-        self.offer = Offer(dock.viewer, self._restore)
+        self.offer = RecoveryOffer(dock.viewer, self._restore)
 
     def start_empty(self) -> None:
         """Add a partial reference on the image."""
@@ -51,49 +51,49 @@ class Files:
 
     def save(self, ask: bool = False) -> None:
         """Save to the reference's own file; any other name goes through a dialog that asks."""
-        draft = self.draft_of(self._choices.reference.value)
-        record, images = draft.record, layers.image_layers(self._viewer)
-        name = storage.suggested_name(self._choices.image.value, record)
-        path = None if ask else storage.own_file(record)
+        edited = self.edited(self._choices.reference.value)
+        state, images = edited.state, layers.image_layers(self._viewer)
+        name = storage.suggested_name(self._choices.image.value, state)
+        path = None if ask else storage.own_file(state)
         if path := path or self._dock.ask_save("Save the reference", name, _SAVE_FILES):
             # Not in the runner, where any later request would cancel it.
             with self._dock.reporting():
-                record.saved = storage.save(draft.reference, path, images)
-                storage.remember_file(record, path)
+                state.saved = storage.save(edited.reference, path, images)
+                storage.remember_file(state, path)
                 self.autosave.flush()
                 self._runner.message.say(f"Saved {path.name}.")
 
-    def draft_of(self, layer: Labels) -> Draft:
-        """Return a layer's draft, which is kept safe from now on."""
-        draft = next((draft for draft in self.autosave.drafts if draft.layer is layer), None)
-        if draft is None:
-            self.autosave.drafts.append(draft := Draft(layer))
-        if draft.record.recovery_file is None:
+    def edited(self, layer: Labels) -> EditedLayer:
+        """Return the editor of a layer, whose unsaved edits can be recovered from now on."""
+        edited = next((edited for edited in self.autosave.layers if edited.layer is layer), None)
+        if edited is None:
+            self.autosave.layers.append(edited := EditedLayer(layer))
+        if edited.state.recovery_file is None:
             folder = self.offer.folder(self._choices.image.value or layer)
-            draft.record.recovery_file = new_recovery_file(folder)
-        return draft
+            edited.state.recovery_file = new_recovery_file(folder)
+        return edited
 
     def forget_removed(self) -> None:
         """Let go of layers that the user removed, once their edits can be offered back."""
-        if gone := [d for d in self.autosave.drafts if d.layer not in self._viewer.layers]:
+        if gone := [d for d in self.autosave.layers if d.layer not in self._viewer.layers]:
             self.autosave.flush().exception()
-            self.autosave.drafts = [d for d in self.autosave.drafts if d not in gone]
-        for draft in gone:
-            draft.release()
+            self.autosave.layers = [d for d in self.autosave.layers if d not in gone]
+        for edited in gone:
+            edited.release()
 
     def close(self) -> None:
         """Write the recovery files, and let go of every layer."""
         self.autosave.close()
-        for draft in self.autosave.drafts:
-            draft.release()
+        for edited in self.autosave.layers:
+            edited.release()
 
-    def _add(self, reference: Reference, under: Layer | None, name: str) -> Draft:
+    def _add(self, reference: Reference, under: Layer | None, name: str) -> EditedLayer:
         layer = layers.add_labels_on(self._viewer, under, reference, name)
         layer.brush_size = _BRUSH_SIZE
         self._choices.reference.value = layer
         if (mask := self._choices.mask.value) not in (None, layer):
             mask.visible = False  # Its cells would pass for drawn ones.
-        return self.draft_of(layer)
+        return self.edited(layer)
 
     def _restore(self, path: Path, under: Layer) -> None:
         if under in self._choices.image.choices:
@@ -104,12 +104,12 @@ class Files:
         shape = under and layers.plain_shape(under)
 
         def show(reference: Reference) -> None:
-            record = self._add(reference, under, "recovered" if is_recovery else path.stem).record
+            state = self._add(reference, under, "recovered" if is_recovery else path.stem).state
             if is_recovery:
-                record.saved, record.recovery_file = None, path
+                state.saved, state.recovery_file = None, path
             elif path.suffix.lower() in (".tif", ".tiff", ".png") and not reference.notes:
                 # Other programs' outline files hold names and classes that saving would drop.
-                storage.remember_file(record, path)
+                storage.remember_file(state, path)
             self._runner.message.say(" ".join(reference.notes))
             self.offer.refresh()
 

@@ -23,7 +23,7 @@ _VIEW_MARGIN = 1.7
 _HINT = "Draw every cell that reaches into the blue box, then press Complete."
 
 
-class Patches:
+class PatchControls:
     """Random patches, the user's own boxes, and the score within them.
 
     Attributes
@@ -36,8 +36,8 @@ class Patches:
         Scores the patches; its message shows the result.
     """
 
-    def __init__(self, desk: Callable[[], ToolContext], guides: Guides, runner: Runner) -> None:
-        self._desk, self._guides = desk, guides
+    def __init__(self, context: Callable[[], ToolContext], guides: Guides, runner: Runner) -> None:
+        self._context, self._guides = context, guides
         self.current: Box | None = None
         self.random = np.random.default_rng()
         self.runner = runner
@@ -49,19 +49,19 @@ class Patches:
 
     def go_to_next(self, side: int) -> None:
         """Show a random patch that is not complete yet."""
-        desk = self._desk()
+        context = self._context()
         if not self.partial.value:
             raise InputError(
                 "The image is complete; tick “Only some cells are drawn” to sample it."
             )
-        box = next_patch(desk.labels.shape, side, self._boxes_in_view(), self.random)
-        self.current = desk.in_plane(box)
-        layer, camera = desk.draft.layer, desk.viewer.scene.camera
+        box = next_patch(context.labels.shape, side, self._boxes_in_view(), self.random)
+        self.current = context.plane.layer_box(box)
+        layer, camera = context.edited.layer, context.viewer.scene.camera
         ends = product(*((side.start - 0.5, side.stop - 0.5) for side in box))
-        corners = np.array([layer.data_to_world((*desk.plane, *end)) for end in ends])
-        corners = corners[:, np.subtract(desk.viewer.dims.displayed, desk.viewer.dims.ndim)]
+        corners = np.array([layer.data_to_world(context.plane.to_layer(end)) for end in ends])
+        corners = corners[:, np.subtract(context.viewer.dims.displayed, context.viewer.dims.ndim)]
         camera.center = tuple(corners.mean(axis=0))
-        camera.zoom = min(desk.viewer.canvas.size / np.ptp(corners, axis=0)) / _VIEW_MARGIN
+        camera.zoom = min(context.viewer.canvas.size / np.ptp(corners, axis=0)) / _VIEW_MARGIN
         self.show()
 
     def complete_current(self) -> None:
@@ -73,12 +73,12 @@ class Patches:
 
     def mark(self, box: Box) -> None:
         """Mark a box of the plane in view as complete. It narrows a reference complete all over."""
-        self._store([*self._boxes(), self._desk().in_plane(box)])
+        self._store([*self._boxes(), self._context().plane.layer_box(box)])
 
     def unmark(self, point: Point) -> None:
         """Take back the newest complete box under a click."""
         boxes = self._boxes()
-        clicked = [box for box in boxes if holds(box, (*self._desk().plane, *point))]
+        clicked = [box for box in boxes if holds(box, self._context().plane.to_layer(point))]
         if not clicked:
             raise InputError("There is no complete box here.")
         boxes.remove(clicked[-1])
@@ -86,39 +86,45 @@ class Patches:
 
     def mark_whole(self, is_complete: bool) -> None:
         """Mark the plane in view as complete or not. Patches within it are kept either way."""
-        desk = self._desk()
-        whole = desk.in_plane(tuple(slice(0, size) for size in desk.labels.shape))
+        context = self._context()
+        whole = context.plane.layer_box(tuple(slice(0, size) for size in context.labels.shape))
         boxes = self._boxes()
-        if desk.draft.reference.complete is True:
-            planes = np.ndindex(desk.draft.reference.shape[:-2])
+        if context.edited.reference.complete is True:
+            planes = np.ndindex(context.edited.reference.shape[:-2])
             boxes = [(*(slice(at, at + 1) for at in plane), *whole[-2:]) for plane in planes]
         self._store([box for box in boxes if box != whole] + [whole] * is_complete)
 
     def show(self) -> None:
         """Draw the boxes of the plane in view."""
-        desk, boxes = self._desk(), self._boxes_in_view()
-        whole = tuple(slice(0, size) for size in desk.labels.shape)
+        context, boxes = self._context(), self._boxes_in_view()
+        whole = tuple(slice(0, size) for size in context.labels.shape)
         with self.partial.changed.blocked():
-            self.partial.value = desk.draft.reference.complete is not True and whole not in boxes
-        is_in_view = self.current is not None and self.current == desk.in_plane(self.current[-2:])
+            self.partial.value = (
+                context.edited.reference.complete is not True and whole not in boxes
+            )
+        is_in_view = self.current is not None and self.current == context.plane.layer_box(
+            self.current[-2:]
+        )
         self.hint.say(_HINT if is_in_view else "")
         self._guides.show(
-            desk.draft.layer,
+            context.edited.layer,
             complete=np.concatenate([NO_LINES, *(box_lines(box) for box in boxes if box != whole)]),
             patch=box_lines(self.current[-2:]) if self.current and is_in_view else NO_LINES,
         )
 
     def score(self) -> None:
         """Score the mask in the complete boxes, and say how sure that is."""
-        desk, boxes = self._desk(), self._boxes()
+        context, boxes = self._context(), self._boxes()
         count = f"{len(boxes)} complete patch{'es' * (len(boxes) != 1)}"
-        labels, layer = desk.draft.reference.data, desk.mask_layer
+        labels, layer = context.edited.reference.data, context.mask_layer
         self.runner.abandon()
         if not boxes and self.partial.value:
-            self.runner.submit(partial(_drawn_cells, desk.labels), self.runner.message.say)
-        elif not boxes or not (self.partial.value or desk.plane):
+            self.runner.submit(partial(_drawn_cells, context.labels), self.runner.message.say)
+        elif not boxes or not (self.partial.value or labels.ndim > 2):
             self.runner.message.say("")
-        elif layer is None or layer is desk.draft.layer or full_data(layer).shape != labels.shape:
+        elif (
+            layer is None or layer is context.edited.layer or full_data(layer).shape != labels.shape
+        ):
             self.runner.message.say(f"{count}. Choose a mask to see its score in them.")
         else:
             by_plane, mask = defaultdict(list), full_data(layer)
@@ -134,18 +140,18 @@ class Patches:
             )
 
     def _boxes(self) -> list[Box]:
-        complete = self._desk().draft.reference.complete
+        complete = self._context().edited.reference.complete
         return [] if isinstance(complete, bool) else list(complete)
 
     def _boxes_in_view(self) -> list[Box]:
-        plane = self._desk().plane
-        return [box[-2:] for box in self._boxes() if holds(box[:-2], plane)]
+        plane = self._context().plane
+        return list(filter(None, map(plane.box_of, self._boxes())))
 
     def _store(self, boxes: list[Box]) -> None:
-        draft = self._desk().draft
-        everything = tuple(slice(0, size) for size in draft.reference.shape)
+        edited = self._context().edited
+        everything = tuple(slice(0, size) for size in edited.reference.shape)
         complete = True if boxes == [everything] else tuple(boxes) or False
-        update_reference(draft.layer, complete=complete)
+        update_reference(edited.layer, complete=complete)
         self.show()
 
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from napari.layers import Labels
 from napari.utils.key_bindings import coerce_keybinding
-from qtpy.QtCore import QTimer
 
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
+from cellgauge.widgets.common.controls import timer
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, pixel_on_screen
 from cellgauge.widgets.reference.tool_context import ToolContext
-from cellgauge.widgets.reference.tools import MarkBox, Outline, Tool
+from cellgauge.widgets.reference.tools import MarkBoxTool, OutlineTool, Tool
 
 _LEFT, _RIGHT = 1, 2
 #: A press that moves further than this many screen pixels is a drag.
@@ -37,21 +37,21 @@ class Pointer:
     def __init__(
         self,
         tool: Tool,
-        desk: Callable[[], ToolContext],
+        context: Callable[[], ToolContext],
         guides: Guides,
         acting: Callable[[], AbstractContextManager[None]],
         can_preview: Callable[[], bool],
         put_down: Callable[[], object],
     ) -> None:
-        self.tool, self._desk, self._guides = tool, desk, guides
+        self.tool, self._context, self._guides = tool, context, guides
         self._acting, self._can_preview, self._put_down = acting, can_preview, put_down
-        self._viewer, self._layer = desk().viewer, desk().draft.layer
+        self._viewer, self._layer = context().viewer, context().edited.layer
         self._point: Point | None = None
         self._is_pressed = False
         # Moves that arrive while a preview is being made are dropped, not queued.
-        self._hover = QTimer(singleShot=True, interval=_HOVER_MS, timeout=self._preview)
+        self._hover = timer(self._preview, _HOVER_MS)
         # Docks select a layer for a moment when they add one, so look a little later.
-        self._check = QTimer(singleShot=True, interval=0, timeout=self._put_down_if_left)
+        self._check = timer(self._put_down_if_left)
         self._undo = ExitStack()
         self._take_over()
 
@@ -91,7 +91,7 @@ class Pointer:
             undo.callback(double_clicks.append, zoom)
         bind(undo, layer, "Enter", self._finish)
         bind(undo, layer, "Escape", self._escape)
-        if isinstance(self.tool, Outline):
+        if isinstance(self.tool, OutlineTool):
             layer.mouse_pan = False
             undo.callback(self._restore_panning)
             bind(undo, layer, "Space", self._pan_while_held)
@@ -108,7 +108,7 @@ class Pointer:
         if "Alt" in event.modifiers:  # napari's zoom box.
             return
         point, button, start = self._pixel(event), event.button, np.array(event.pos)
-        adjusted = self.tool if isinstance(self.tool, Outline) and not layer.mouse_pan else None
+        adjusted = self.tool if isinstance(self.tool, OutlineTool) and not layer.mouse_pan else None
         self._point, self._is_pressed, is_drag, across = point, True, False, 0.0
         self._hover.start()
         yield
@@ -127,21 +127,21 @@ class Pointer:
 
     def _click(self, point: Point, button: int) -> None:
         if button == _LEFT:
-            self.tool.click(self._desk(), point)
-        elif isinstance(self.tool, MarkBox) and not self.tool.clicks:
+            self.tool.click(self._context(), point)
+        elif isinstance(self.tool, MarkBoxTool) and not self.tool.clicks:
             self.tool.unmark(point)
         else:
             self.tool.step_back()
 
     def _on_wheel(self, layer: Labels, event: Any) -> None:
-        if isinstance(self.tool, Outline) and (self._is_pressed or "Shift" in event.modifiers):
+        if isinstance(self.tool, OutlineTool) and (self._is_pressed or "Shift" in event.modifiers):
             self.tool.slack += 0.5 * float(np.sum(event.delta))
             event.handled = True
             self._preview()
 
     def _finish(self, layer: Labels, event: object = None) -> None:
         with self._acting():
-            self.tool.finish(self._desk())
+            self.tool.finish(self._context())
         self._preview()
 
     def _escape(self, layer: Labels) -> None:
@@ -169,7 +169,7 @@ class Pointer:
         lines = NO_LINES
         if self._point is not None and self._can_preview():
             with suppress(InputError):
-                lines = self.tool.preview(self._desk(), self._point)
+                lines = self.tool.preview(self._context(), self._point)
         self._guides.show(self._layer, preview=lines)
 
     def _pixel(self, event: Any) -> Point:

@@ -12,8 +12,9 @@ from cellgauge.core.reference import Origin, Reference, as_ids
 from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.labels import write_labels
 from cellgauge.widgets.common.layers import leading_axes
-from cellgauge.widgets.common.scope import IN_VIEW, select
-from cellgauge.widgets.reference.draft import Record, number_binary
+from cellgauge.widgets.common.scope import select
+from cellgauge.widgets.common.slicing import IN_VIEW
+from cellgauge.widgets.reference.edited_layer import SaveState, number_binary
 
 
 def empty_reference(viewer: ViewerModel, image: Layer) -> Reference:
@@ -37,15 +38,15 @@ def copied_reference(mask: Reference, name: str) -> Reference:
     return replace(mask, data=ids, origins=dict.fromkeys(cells, Origin("copied", name)), notes=())
 
 
-def remember_file(record: Record, path: Path) -> None:
+def remember_file(state: SaveState, path: Path) -> None:
     """Let Save write to this file without asking."""
-    record.file, record.file_time = path.absolute(), path.stat().st_mtime_ns
+    state.file, state.file_time = path.absolute(), path.stat().st_mtime_ns
 
 
-def own_file(record: Record) -> Path | None:
+def own_file(state: SaveState) -> Path | None:
     """Return the file that Save may replace: the one it knows, if nobody has changed it since."""
-    file = record.file
-    return file if file and file.exists() and file.stat().st_mtime_ns == record.file_time else None
+    file = state.file
+    return file if file and file.exists() and file.stat().st_mtime_ns == state.file_time else None
 
 
 def save(reference: Reference, path: Path, images: list[Layer]) -> object:
@@ -58,10 +59,10 @@ def save(reference: Reference, path: Path, images: list[Layer]) -> object:
     return fingerprint(snapshot)
 
 
-def suggested_name(image: Layer | None, record: Record) -> str:
+def suggested_name(image: Layer | None, state: SaveState) -> str:
     """Name the file so that the commands pair it with its image."""
-    if record.file:
-        return str(record.file)
+    if state.file:
+        return str(state.file)
     if image is None:
         return "reference_labels.tif"
     source = (

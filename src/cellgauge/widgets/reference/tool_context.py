@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 
-from cellgauge.core.arrays import Array, Box, format_shape
+from cellgauge.core.arrays import Array, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import single_channel
 from cellgauge.core.reference import Origin
 from cellgauge.editing.edit import Edit
-from cellgauge.widgets.common.layers import full_data, plane_in_view, plane_index
-from cellgauge.widgets.reference.draft import Draft
+from cellgauge.widgets.common.layers import plane_in_view
+from cellgauge.widgets.common.slicing import LayerPart
+from cellgauge.widgets.reference.edited_layer import EditedLayer
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class ToolContext:
     """The dock's choices at one moment. Asking for a plane that is lacking says what to choose."""
 
     viewer: ViewerModel
-    draft: Draft
+    edited: EditedLayer
     image_layer: Layer | None
     mask_layer: Labels | None
     channel: Callable[[], int | None]
@@ -33,15 +34,15 @@ class ToolContext:
             raise InputError("The tools work in the 2D view of rows and columns; turn back to it.")
 
     @property
-    def plane(self) -> tuple[int, ...]:
-        """The index of the labels' plane in view."""
+    def plane(self) -> LayerPart:
+        """The labels' plane in view."""
         self.check_view()
-        return plane_index(self.viewer, self.draft.layer)
+        return LayerPart.of(self.viewer, self.edited.layer)
 
     @property
     def labels(self) -> Array:
-        """The plane being edited."""
-        return full_data(self.draft.layer)[self.plane]
+        """The pixels of that plane."""
+        return self.plane.data
 
     @property
     def image(self) -> Array:
@@ -58,17 +59,13 @@ class ToolContext:
     @property
     def mask(self) -> Array:
         """The plane of the mask to accept cells from."""
-        if self.mask_layer is None or self.mask_layer is self.draft.layer:
+        if self.mask_layer is None or self.mask_layer is self.edited.layer:
             raise InputError("Choose the mask to take cells from, under Mask.")
         return self._matching(plane_in_view(self.viewer, self.mask_layer), "mask")
 
     def commit(self, edit: Edit, origin: Origin) -> None:
         """Make an edit; any new cells get this origin."""
-        self.draft.apply(self.plane, edit, origin)
-
-    def in_plane(self, box: Box) -> Box:
-        """Give a box of the plane in view a side for every axis of the layer."""
-        return (*(slice(at, at + 1) for at in self.plane), *box)
+        self.edited.apply(Edit(self.plane.layer_box(edit.box), edit.patch), origin)
 
     def _matching(self, plane: Array, name: str) -> Array:
         if tuple(plane.shape) != self.labels.shape:

@@ -29,23 +29,29 @@ class Toolbox:
 
     def __init__(
         self,
-        desk: Callable[[], ToolContext],
+        context: Callable[[], ToolContext],
         guides: Guides,
         acting: Callable[[], AbstractContextManager[None]],
         can_preview: Callable[[], bool],
         say: Callable[[str], object],
     ) -> None:
-        self._desk, self._guides, self._acting = desk, guides, acting
+        self._context, self._guides, self._acting = context, guides, acting
         self._can_preview, self._say = can_preview, say
         self._pointer: Pointer | None = None
         self.buttons: dict[str, PushButton] = {}
         self.keys: dict[str, Callable[[], object]] = {}
         self.hint = Message(lines=2)  # So that the buttons below stay put from tool to tool.
-        for kind in (tools.Outline, tools.Trace, tools.Accept, tools.Cut, tools.Merge):
+        for kind in (
+            tools.OutlineTool,
+            tools.TraceTool,
+            tools.AcceptTool,
+            tools.CutTool,
+            tools.MergeTool,
+        ):
             self.add_tool(kind())
-        self.add_tool(tools.Delete())
+        self.add_tool(tools.DeleteTool())
         self.add_action("New cell", "N", _BRUSH, self._new_cell)
-        self.add_tool(tools.Fill())
+        self.add_tool(tools.FillTool())
 
     @property
     def tool(self) -> tools.Tool | None:
@@ -80,24 +86,24 @@ class Toolbox:
 
     def _pick_up(self, tool: tools.Tool) -> None:
         self.put_down()
-        desk = self._desk()
-        desk.check_view()
-        self._say(desk.draft.make_editable())
-        if isinstance(tool, tools.Accept) and desk.mask_layer is not None:
-            desk.mask_layer.visible = True
-        self._guides.place(desk.draft.layer)
+        context = self._context()
+        context.check_view()
+        self._say(context.edited.make_editable())
+        if isinstance(tool, tools.AcceptTool) and context.mask_layer is not None:
+            context.mask_layer.visible = True
+        self._guides.place(context.edited.layer)
         self._pointer = Pointer(
-            tool, self._desk, self._guides, self._acting, self._can_preview, self.put_down
+            tool, self._context, self._guides, self._acting, self._can_preview, self.put_down
         )
         self.hint.say(tool.hint)
 
     def _new_cell(self) -> None:
         self.put_down()
-        desk = self._desk()
-        self._say(desk.draft.make_editable())
-        desk.draft.select_new_id()
-        desk.viewer.layers.selection.active = desk.draft.layer
-        desk.draft.layer.mode = "paint"
+        context = self._context()
+        self._say(context.edited.make_editable())
+        context.edited.select_new_id()
+        context.viewer.layers.selection.active = context.edited.layer
+        context.edited.layer.mode = "paint"
         self.hint.say(_BRUSH)
 
     def _mark_tool_in_hand(self) -> None:

@@ -38,30 +38,30 @@ class Tool:
     def __init__(self) -> None:
         self.clicks: list[Point] = []
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Return the edit that a click here would make."""
         raise NotImplementedError
 
-    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
+    def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Return the origin of the edit's new cells."""
         return Origin()
 
-    def preview(self, desk: ToolContext, point: Point) -> Lines:
+    def preview(self, context: ToolContext, point: Point) -> Lines:
         """Return the lines that show what a click here would do."""
         try:
-            return edit_lines(desk.labels, self.plan(desk, point))
+            return edit_lines(context.labels, self.plan(context, point))
         except InputError:
             return NO_LINES
 
-    def click(self, desk: ToolContext, point: Point) -> None:
+    def click(self, context: ToolContext, point: Point) -> None:
         """Act on a click."""
         try:
-            edit = self.plan(desk, point)
+            edit = self.plan(context, point)
         finally:
             self.reset()
-        desk.commit(edit, self.origin(desk, edit))
+        context.commit(edit, self.origin(context, edit))
 
-    def finish(self, desk: ToolContext) -> None:
+    def finish(self, context: ToolContext) -> None:
         """Act on Enter or a double click."""
 
     def step_back(self) -> None:
@@ -73,7 +73,7 @@ class Tool:
         self.clicks = []
 
 
-class Outline(Tool):
+class OutlineTool(Tool):
     """One click inside a cell."""
 
     name, key = "Outline", "O"
@@ -84,13 +84,13 @@ class Outline(Tool):
         self.slack = 0.0
         self._found: tuple[Point, FloatArray] | None = None
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Fill the edge around the point, which is found once however much it is adjusted."""
         if self._found is None or self._found[0] != point:
-            self._found = point, find_edge(desk.image, desk.labels, point, desk.diameter())
-        return add_outlined(desk.labels, self._found[1], desk.draft.new_id(), self.slack)
+            self._found = point, find_edge(context.image, context.labels, point, context.diameter())
+        return add_outlined(context.labels, self._found[1], context.edited.new_id(), self.slack)
 
-    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
+    def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Mark the cell as outlined."""
         return Origin("outlined")
 
@@ -99,7 +99,7 @@ class Outline(Tool):
         self.slack, self._found = 0.0, None
 
 
-class Trace(Tool):
+class TraceTool(Tool):
     """Clicks along an edge."""
 
     name, key = "Trace", "T"
@@ -109,29 +109,31 @@ class Trace(Tool):
         super().__init__()
         self._wires: list[FloatArray] = []
 
-    def preview(self, desk: ToolContext, point: Point) -> Lines:
+    def preview(self, context: ToolContext, point: Point) -> Lines:
         """Show the wires so far, the live one and the point that closes them."""
         if not self.clicks:
             return NO_LINES
-        end = self.clicks[0] if self._closes(desk, point) else point
-        live = live_wire(desk.image, self.clicks[-1], end)
-        mark = _mark(desk, self.clicks[0])
+        end = self.clicks[0] if self._closes(context, point) else point
+        live = live_wire(context.image, self.clicks[-1], end)
+        mark = _mark(context, self.clicks[0])
         return np.concatenate([path_lines(np.vstack([*self._wires, live])), mark])
 
-    def click(self, desk: ToolContext, point: Point) -> None:
+    def click(self, context: ToolContext, point: Point) -> None:
         """Fix the live wire, or close the loop."""
-        image = desk.image
-        if self._closes(desk, point):
-            self.finish(desk)
+        image = context.image
+        if self._closes(context, point):
+            self.finish(context)
         elif point not in self.clicks[-1:]:
             self._wires += [live_wire(image, last, point) for last in self.clicks[-1:]]
             self.clicks.append(point)
 
-    def finish(self, desk: ToolContext) -> None:
+    def finish(self, context: ToolContext) -> None:
         """Close the loop and fill it."""
         if self.clicks:
-            wires = [*self._wires, live_wire(desk.image, self.clicks[-1], self.clicks[0])]
-            desk.commit(add_traced(desk.labels, wires, desk.draft.new_id()), Origin("traced"))
+            wires = [*self._wires, live_wire(context.image, self.clicks[-1], self.clicks[0])]
+            context.commit(
+                add_traced(context.labels, wires, context.edited.new_id()), Origin("traced")
+            )
             self.reset()
 
     def step_back(self) -> None:
@@ -142,116 +144,118 @@ class Trace(Tool):
         """Forget the whole line."""
         self.clicks, self._wires = [], []
 
-    def _closes(self, desk: ToolContext, point: Point) -> bool:
-        return len(self.clicks) > 2 and np.hypot(*np.subtract(point, self.clicks[0])) <= _near(desk)
+    def _closes(self, context: ToolContext, point: Point) -> bool:
+        return len(self.clicks) > 2 and np.hypot(*np.subtract(point, self.clicks[0])) <= _near(
+            context
+        )
 
 
-class Accept(Tool):
+class AcceptTool(Tool):
     """One click on a cell of the mask."""
 
     name, key = "Accept", "A"
     hint = "Click a cell of the mask to copy it in."
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Copy the mask's cell."""
-        return corrections.accept(desk.labels, desk.mask, point, desk.draft.new_id())
+        return corrections.accept(context.labels, context.mask, point, context.edited.new_id())
 
-    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
+    def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Name the mask."""
-        assert desk.mask_layer is not None
-        return Origin("copied", desk.mask_layer.name)
+        assert context.mask_layer is not None
+        return Origin("copied", context.mask_layer.name)
 
 
-class Cut(Tool):
+class CutTool(Tool):
     """One click deep in a clump, or two on its edge."""
 
     name, key = "Cut", "C"
     hint = "Click the middle of a clump to split it, or its edge and then the opposite edge."
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Cut from the first click, or else split the clump automatically."""
-        image, labels, new_id = desk.image_if_any, desk.labels, desk.draft.new_id()
+        image, labels, new_id = context.image_if_any, context.labels, context.edited.new_id()
         if self.clicks:
             return corrections.cut(image, labels, self.clicks[0], point, new_id)
-        if not _is_deep(desk, point):
+        if not _is_deep(context, point):
             raise InputError("A click near the edge starts a cut.")
-        return corrections.split_clump(image, labels, point, desk.diameter(), new_id)
+        return corrections.split_clump(image, labels, point, context.diameter(), new_id)
 
-    def origin(self, desk: ToolContext, edit: Edit) -> Origin:
+    def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Pass the clump's origin on, since its pieces keep its outer edge."""
-        before = desk.labels[edit.box]
-        return desk.draft.origin(int(before[before != edit.patch][0]))
+        before = context.labels[edit.box]
+        return context.edited.origin(int(before[before != edit.patch][0]))
 
-    def preview(self, desk: ToolContext, point: Point) -> Lines:
+    def preview(self, context: ToolContext, point: Point) -> Lines:
         """Show the piece that would be cut off, or a straight line until there is one."""
-        lines = super().preview(desk, point)
+        lines = super().preview(context, point)
         if not self.clicks:
             return lines
         lines = lines if len(lines) else path_lines(np.array([self.clicks[0], point], float))
-        return np.concatenate([lines, _mark(desk, self.clicks[0])])
+        return np.concatenate([lines, _mark(context, self.clicks[0])])
 
-    def click(self, desk: ToolContext, point: Point) -> None:
+    def click(self, context: ToolContext, point: Point) -> None:
         """Cut, or keep the click as the start of a cut."""
-        if self.clicks or _is_deep(desk, point):
-            super().click(desk, point)
+        if self.clicks or _is_deep(context, point):
+            super().click(context, point)
         else:
             self.clicks.append(point)
 
 
-class Merge(Tool):
+class MergeTool(Tool):
     """A click on each of two cells."""
 
     name, key = "Merge", "J"
     hint = "Click a cell, then the one to join to it."
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Keep the first id, unless only the second is copied: its edge is still the mask's."""
         ends = [self.clicks[0], point]
         for end in ends:
-            cell_at(desk.labels, end)
-        ends.sort(key=lambda end: desk.draft.origin(int(desk.labels[end])).kind != "copied")
-        return corrections.merge(desk.labels, *ends)
+            cell_at(context.labels, end)
+        ends.sort(key=lambda end: context.edited.origin(int(context.labels[end])).kind != "copied")
+        return corrections.merge(context.labels, *ends)
 
-    def preview(self, desk: ToolContext, point: Point) -> Lines:
+    def preview(self, context: ToolContext, point: Point) -> Lines:
         """Show the first cell and the one under the pointer."""
         lines = [NO_LINES]
         for end in (*self.clicks, point):
             with suppress(InputError):
-                lines.append(region_lines(cell_at(desk.labels, end)))
+                lines.append(region_lines(cell_at(context.labels, end)))
         return np.concatenate(lines)
 
-    def click(self, desk: ToolContext, point: Point) -> None:
+    def click(self, context: ToolContext, point: Point) -> None:
         """Choose the first cell, or merge."""
-        cell_at(desk.labels, point)
+        cell_at(context.labels, point)
         if self.clicks:
-            super().click(desk, point)
+            super().click(context, point)
         else:
             self.clicks.append(point)
 
 
-class Delete(Tool):
+class DeleteTool(Tool):
     """One click on a cell."""
 
     name, key = "Delete", "D"
     hint = "Click a cell to remove it."
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Remove the cell."""
-        return corrections.delete(desk.labels, point)
+        return corrections.delete(context.labels, point)
 
 
-class Fill(Tool):
+class FillTool(Tool):
     """One click inside a painted outline."""
 
     name, key = "Fill", "I"
     hint = "Click inside an outline that you painted with the brush."
 
-    def plan(self, desk: ToolContext, point: Point) -> Edit:
+    def plan(self, context: ToolContext, point: Point) -> Edit:
         """Fill the outline."""
-        return corrections.fill(desk.labels, point)
+        return corrections.fill(context.labels, point)
 
 
-class MarkBox(Tool):
+class MarkBoxTool(Tool):
     """Two corners of a box in which every cell is drawn."""
 
     name, key = "Own box", "W"
@@ -261,37 +265,37 @@ class MarkBox(Tool):
         super().__init__()
         self._mark, self.unmark = mark, unmark
 
-    def preview(self, desk: ToolContext, point: Point) -> Lines:
+    def preview(self, context: ToolContext, point: Point) -> Lines:
         """Show the box from the first corner."""
         if not self.clicks:
             return NO_LINES
-        return box_lines(box_around([*self.clicks, point], 0, desk.labels.shape))
+        return box_lines(box_around([*self.clicks, point], 0, context.labels.shape))
 
-    def click(self, desk: ToolContext, point: Point) -> None:
+    def click(self, context: ToolContext, point: Point) -> None:
         """Keep the first corner, or mark the box."""
         self.clicks.append(point)
         if len(self.clicks) == 2:
-            box = box_around(self.clicks, 0, desk.labels.shape)
+            box = box_around(self.clicks, 0, context.labels.shape)
             self.reset()
             if min(side.stop - side.start for side in box) < 2:
                 raise InputError("That box is empty; click two opposite corners.")
             self._mark(box)
 
 
-def _near(desk: ToolContext) -> float:
+def _near(context: ToolContext) -> float:
     """Return the distance, in the labels' pixels, that counts as a hit on a point."""
-    return max(_CLOSING_DISTANCE / pixel_on_screen(desk.viewer, desk.draft.layer), 1.5)
+    return max(_CLOSING_DISTANCE / pixel_on_screen(context.viewer, context.edited.layer), 1.5)
 
 
-def _mark(desk: ToolContext, point: Point) -> Lines:
+def _mark(context: ToolContext, point: Point) -> Lines:
     diamond = np.array([(-1, 0), (0, 1), (1, 0), (0, -1), (-1, 0)])
-    return path_lines(point + 0.7 * _near(desk) * diamond)
+    return path_lines(point + 0.7 * _near(context) * diamond)
 
 
-def _is_deep(desk: ToolContext, point: Point) -> bool:
+def _is_deep(context: ToolContext, point: Point) -> bool:
     """Tell a click in the middle of a cell from one that is meant for its edge."""
     try:
-        box, mask = cell_at(desk.labels, point)
+        box, mask = cell_at(context.labels, point)
     except InputError:
         return False
     depth = ndi.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1]

@@ -6,7 +6,6 @@ from typing import Any
 from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
 from napari.layers import Layer
-from qtpy.QtCore import QTimer
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
@@ -15,14 +14,15 @@ from cellgauge.recipe.pipeline import Segmentation
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common import layers, scope
 from cellgauge.widgets.common.channels import ChannelChoice
-from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row
+from cellgauge.widgets.common.controls import NO_IMAGE, Message, button, form, row, timer
 from cellgauge.widgets.common.dock import Dock
-from cellgauge.widgets.common.mislabelled_layers import is_stray
+from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
+from cellgauge.widgets.common.slicing import IN_VIEW
 from cellgauge.widgets.common.warm_up import warm_up
-from cellgauge.widgets.segment.recipes import Recipes
-from cellgauge.widgets.segment.results import Results
+from cellgauge.widgets.segment.recipes import RecipeButtons
+from cellgauge.widgets.segment.results import ResultLayers
 from cellgauge.widgets.segment.settings_form import RecipeForm
-from cellgauge.widgets.segment.splitting import Splitting
+from cellgauge.widgets.segment.splitting import SplitControls
 
 _PREVIEW_DELAY_MS = 40
 
@@ -42,8 +42,8 @@ class SegmentDock(Dock):
         )
         self.segment_button = button("Segment", "Find the cells.", self.segment, main=True)
         self.form = RecipeForm(row(self.segment_button, self.live))
-        self.splitting = Splitting(self, lambda: self.recipe, self._image_under)
-        self.recipes = Recipes(
+        self.splitting = SplitControls(self, lambda: self.recipe, self._image_under)
+        self.recipes = RecipeButtons(
             self,
             self._resolved_recipe,
             partial(setattr, self, "recipe"),
@@ -60,13 +60,11 @@ class SegmentDock(Dock):
             self.links("Reference", "Metrics", "Compare"),
         )
         self.append(self.recipes.runner)
-        self._results = Results(self.viewer)
+        self._results = ResultLayers(self.viewer)
         self._cache = StageCache()
         self._source: tuple[object, Image] | None = None
         self._diameter: float | None = None
-        self._preview_soon = QTimer(self.native)
-        self._preview_soon.setSingleShot(True)
-        self._preview_soon.timeout.connect(self._preview)
+        self._preview_soon = timer(self._preview, _PREVIEW_DELAY_MS, self.native)
         self.image.changed.connect(self._image_changed)
         for signal in (self.form.edited, self.live.changed):
             signal.connect(self._schedule_preview)
@@ -114,7 +112,7 @@ class SegmentDock(Dock):
     def _take_new_image(self, event: Any) -> None:
         """Move on to a file that was just opened, since it now covers the last one."""
         layer, chosen = event.value, self.image.value
-        is_image = layer in layers.image_layers(self.viewer) and not is_stray(layer)
+        is_image = layer in layers.image_layers(self.viewer) and not looks_like_labels(layer)
         # The channels of one file arrive as layers, of which the first stays chosen.
         if is_image and chosen and layer.source.path not in (None, chosen.source.path):
             self.image.reset_choices()
@@ -142,7 +140,7 @@ class SegmentDock(Dock):
         if layer is None or "?" not in layers.leading_axes(layer, guess_channels=False):
             return {"channel": channel}
         pairs = zip(self.scope.value, layers.leading_axes(layer), strict=True)
-        axes = "".join(known if chosen == scope.IN_VIEW else chosen for chosen, known in pairs)
+        axes = "".join(known if chosen == IN_VIEW else chosen for chosen, known in pairs)
         axes += "YXC" if layer.rgb else "YX"
         if "?" in axes:
             raise InputError('Choose under "Work on" whether such stacks hold frames or depth.')
@@ -159,7 +157,7 @@ class SegmentDock(Dock):
         if self.image.value is None:
             return None
         spans = {
-            letters: len(letters.replace(scope.IN_VIEW, ""))
+            letters: len(letters.replace(IN_VIEW, ""))
             for letters in (self.scope.value, *self.scope.choices)
         }
         fitting = [letters for letters, span in spans.items() if span <= mask.ndim - 2]
@@ -171,7 +169,7 @@ class SegmentDock(Dock):
 
     def _schedule_preview(self) -> None:
         if self.live.value and self.image.value is not None and not self.closed:
-            self._preview_soon.start(_PREVIEW_DELAY_MS)
+            self._preview_soon.start()
         else:
             self._results.remove_preview()
 

@@ -15,7 +15,7 @@ _FAILURES_SHOWN = 3
 _RECIPE_FILES = "Recipes (*.json)"
 
 
-class Recipes:
+class RecipeButtons:
     """The recipe buttons.
 
     Attributes
@@ -78,7 +78,8 @@ class Recipes:
 
     def _ask_output(self, images: Path) -> Path | None:
         beside = images.parent / f"{images.name}_results"
-        box = QMessageBox(self._dock.native, windowTitle="Run on folder")
+        box = QMessageBox(self._dock.native)
+        box.setWindowTitle("Run on folder")
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setText(f"The masks and tables will go in\n{beside}")
         box.setDefaultButton(run := box.addButton("Run", QMessageBox.ButtonRole.AcceptRole))

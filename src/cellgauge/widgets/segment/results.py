@@ -47,7 +47,7 @@ class _Result:
         return not part.any() if written is None else _checksum(part) == written
 
 
-class Results:
+class ResultLayers:
     """Keeps a layer per image and method, so that trying settings does not pile up layers."""
 
     def __init__(self, viewer: ViewerModel) -> None:

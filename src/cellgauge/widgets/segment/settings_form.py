@@ -158,6 +158,7 @@ def _method_choices() -> list[tuple[str, str]]:
 def _make_heading(choice: ComboBox, text: str) -> None:
     model: QStandardItemModel = choice.native.model()
     heading = model.item(choice.native.findText(text))
+    assert heading is not None
     font = heading.font()
     font.setBold(True)
     heading.setFont(font)

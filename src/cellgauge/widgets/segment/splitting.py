@@ -15,7 +15,7 @@ from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.scope import Selection
 
 
-class Splitting:
+class SplitControls:
     """A choice of mask, and the button that splits it along the image under it."""
 
     def __init__(

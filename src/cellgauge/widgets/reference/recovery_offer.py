@@ -14,10 +14,10 @@ from qtpy.QtWidgets import QMessageBox
 from cellgauge.editing.recovery import recovery_files, recovery_folder
 from cellgauge.widgets.common.controls import Message, button, row
 from cellgauge.widgets.common.layers import full_data, image_layers, labels_layers
-from cellgauge.widgets.reference.draft import RECORDS
+from cellgauge.widgets.reference.edited_layer import SAVE_STATES
 
 
-class Offer(Container):
+class RecoveryOffer(Container):
     """Names the newest unsaved edits to any open image, and hides while there are none."""
 
     def __init__(self, viewer: ViewerModel, restore: Callable[[Path, Layer], object]) -> None:
@@ -43,7 +43,7 @@ class Offer(Container):
     def refresh(self) -> None:
         """Look for recovery files that no open layer holds."""
         viewer = self._viewer
-        held = {RECORDS[layer].recovery_file for layer in viewer.layers if layer in RECORDS}
+        held = {SAVE_STATES[layer].recovery_file for layer in viewer.layers if layer in SAVE_STATES}
         lost = {
             file: layer
             for layer in (*image_layers(viewer), *labels_layers(viewer))

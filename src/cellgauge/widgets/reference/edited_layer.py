@@ -18,8 +18,8 @@ from cellgauge.widgets.common.layers import reference_of, update_reference
 
 
 @dataclass
-class Record:
-    """What is remembered of a layer for as long as it lives, though docks come and go.
+class SaveState:
+    """A layer's files and spent ids, kept for as long as it lives, though docks come and go.
 
     Attributes
     ----------
@@ -42,17 +42,19 @@ class Record:
     recovered: object = None
 
 
-RECORDS: WeakKeyDictionary[Labels, Record] = WeakKeyDictionary()
+SAVE_STATES: WeakKeyDictionary[Labels, SaveState] = WeakKeyDictionary()
 
 
-class Draft:
+class EditedLayer:
     """Makes edits to one layer, each a single undo step with ids that were never used."""
 
     def __init__(self, layer: Labels) -> None:
         self.layer = layer
-        if layer not in RECORDS:
-            RECORDS[layer] = Record(fingerprint(self.reference) if self.is_in_memory else None)
-        self.record = RECORDS[layer]
+        if layer not in SAVE_STATES:
+            SAVE_STATES[layer] = SaveState(
+                fingerprint(self.reference) if self.is_in_memory else None
+            )
+        self.state = SAVE_STATES[layer]
         self._knows_top = self._is_writing = self._is_ready = False
         self._brush_id = 0
         for emitter in self._emitters():
@@ -84,8 +86,8 @@ class Draft:
             if isinstance(self.layer.data, Reference):
                 update_reference(self.layer)  # The facts move from the data to the layer.
             self.layer.data = np.array(reference.data)
-            if self.record.saved is None:
-                self.record.saved = fingerprint(self.reference)
+            if self.state.saved is None:
+                self.state.saved = fingerprint(self.reference)
         self.layer.visible = True
         was_ready, self._is_ready = self._is_ready, True
         self.new_id()  # Ids that are deleted before any is added are spent too.
@@ -98,19 +100,19 @@ class Draft:
         """Return an id above all that the layer has held; it is spent once an edit uses it."""
         if not self._knows_top:
             reference = self.reference
-            self.record.top_id = max(self.record.top_id, int(reference.max()), *reference.origins)
+            self.state.top_id = max(self.state.top_id, int(reference.max()), *reference.origins)
             self._knows_top = True
-        return self.record.top_id + 1
+        return self.state.top_id + 1
 
     def origin(self, cell_id: int) -> Origin:
         """Return how a cell was made."""
         return self.reference.origins.get(cell_id, Origin())
 
-    def apply(self, plane: tuple[int, ...], edit: Edit, origin: Origin) -> None:
-        """Write an edit into a plane; the new cells in it get this origin."""
+    def apply(self, edit: Edit, origin: Origin) -> None:
+        """Write an edit whose box has a side for each axis; the new cells in it get this origin."""
         added = range(self.new_id(), int(edit.patch.max()) + 1)
         if added:
-            self.record.top_id = added[-1]
+            self.state.top_id = added[-1]
             reference = self.reference
             # A mask that is corrected in place gains no facts, which would pass it for a reference.
             if origin != Origin() or reference.binary:
@@ -118,7 +120,7 @@ class Draft:
                 update_reference(self.layer, origins=origins, binary=False)
         self._is_writing = True
         try:
-            write_patch(self.layer, (*(slice(at, at + 1) for at in plane), *edit.box), edit.patch)
+            write_patch(self.layer, *edit)
         finally:
             self._is_writing = False
         if added:
@@ -126,7 +128,7 @@ class Draft:
 
     def select_new_id(self) -> None:
         """Give napari's brush an id of its own."""
-        cell_id = self._brush_id = self.record.top_id = self.new_id()
+        cell_id = self._brush_id = self.state.top_id = self.new_id()
         if cell_id > np.iinfo(self.layer.data.dtype).max:
             self.layer.data = self.layer.data.astype(np.int32 if cell_id < 2**31 else np.int64)
         self.layer.selected_label = cell_id
@@ -138,13 +140,13 @@ class Draft:
         if not self._is_writing:
             self._knows_top = False
             if event.type == "paint":  # The stroke may be undone before the next count.
-                self.record.top_id = max(self.record.top_id, int(self.layer.selected_label))
+                self.state.top_id = max(self.state.top_id, int(self.layer.selected_label))
 
     def _avoid_spent_id(self, layer: Labels, event: object) -> None:
         """Keep a stroke from reviving a deleted id, whose origin it would inherit."""
         is_drawing = layer.mode in ("paint", "polygon", "fill") and self.is_in_memory
         cell_id = layer.selected_label
-        was_used = 0 < cell_id <= self.record.top_id and cell_id != self._brush_id
+        was_used = 0 < cell_id <= self.state.top_id and cell_id != self._brush_id
         if is_drawing and was_used and cell_id not in layer.data:
             self.select_new_id()
 

@@ -1,30 +1,24 @@
 """The cell size and the channel of the chosen image, measured once in the background."""
 
-from contextlib import suppress
-
-import numpy as np
 from magicgui.widgets import FloatSpinBox
 from napari.components import ViewerModel
 from napari.layers import Layer
 
 from cellgauge.core.arrays import Array
-from cellgauge.core.errors import InputError
 from cellgauge.core.image import as_image, obvious_channel
-from cellgauge.editing.corrections import cut, split_clump
-from cellgauge.editing.outline import outline
 from cellgauge.editing.survey import Survey, survey
-from cellgauge.editing.trace import live_wire
 from cellgauge.imaging.diameter import FALLBACK_DIAMETER
 from cellgauge.widgets.common.channels import ChannelChoice
 from cellgauge.widgets.common.controls import GETTING_READY
 from cellgauge.widgets.common.layers import plane_in_view
 from cellgauge.widgets.common.runner import Runner
+from cellgauge.widgets.common.warm_up import compile_kernels
 from cellgauge.widgets.reference.tool_context import image_plane
 
 _NO_IMAGE = Survey(FALLBACK_DIAMETER, 0.2)
 
 
-class Scale:
+class CellSizeControls:
     """What the tools need to know of the image before the first click.
 
     Attributes
@@ -94,7 +88,7 @@ class Scale:
                 self.runner.message.complain("Choose the channel that shows the cells.")
                 return
         plane = self._plane()
-        self.runner.submit(lambda: _survey_and_warm_up(plane), self._keep, GETTING_READY)
+        self.runner.submit(lambda: _compile_and_survey(plane), self._keep, GETTING_READY)
 
     def _plane(self) -> Array:
         return image_plane(self._viewer, self._layer, self.rgb_channel())
@@ -104,12 +98,6 @@ class Scale:
         self.diameter.native.setSpecialValueText(f"auto: {found.diameter:.0f} px")
 
 
-def _survey_and_warm_up(plane: Array) -> Survey:
-    rows, columns = np.ogrid[:96, :96]
-    clump = (np.hypot(rows - 48, np.abs(columns - 48) - 10) < 12).astype(np.int32)
-    outline(clump, 0 * clump, (48, 38), 48, 1)
-    live_wire(clump, (36, 38), (48, 26))
-    cut(clump, clump, (42, 48), (54, 48), 2)
-    with suppress(InputError):
-        split_clump(clump, clump, (48, 38), 24, 2)
+def _compile_and_survey(plane: Array) -> Survey:
+    compile_kernels()
     return survey(plane)
