@@ -35,6 +35,8 @@ class Method:
         ``estimate_diameter(pixels, noise)``, used when the user gives no diameter.
     uses_model
         Whether both functions take the recipe's model as a last argument, and so can learn.
+    description, citation
+        What a paper's methods section calls it, after "segmented with", and where it was published.
     """
 
     name: str
@@ -47,3 +49,5 @@ class Method:
     reach: float = 0.0
     estimate_diameter: Callable[..., float] = estimate_diameter
     uses_model: bool = False
+    description: str = ""
+    citation: str = ""

@@ -25,6 +25,8 @@ class Splitter:
         Its settings class.
     uses_model
         Whether ``run`` takes the recipe's model as a last argument.
+    description, citation
+        What a paper's methods section calls it, after "separated by", and where it was published.
     """
 
     name: str
@@ -33,6 +35,8 @@ class Splitter:
     run: Callable[..., IntArray]
     settings: type[Settings] = Settings
     uses_model: bool = False
+    description: str = ""
+    citation: str = ""
 
 
 NONE = Splitter("none", "None", "Cells do not touch.", lambda objects, plane, settings: objects)

@@ -5,10 +5,9 @@ runs first on the image's sample, which records those values; a tile gets the sa
 the same order, whatever it measured itself.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Protocol
 
-from cellgauge.core.arrays import Array
 from cellgauge.core.progress import unreported
 from cellgauge.imaging.plane import Plane
 
@@ -20,30 +19,27 @@ class Shared(Protocol):
         """Return the whole image's value."""
 
 
-Find = Callable[[Plane, Any, Shared], Array]
-
-
 def unshared[T](value: T, /) -> T:
     """Serve as ``shared`` for a plane that is the whole image."""
     return value
 
 
-def with_shared_statistics(find: Find) -> Callable[[Plane, Any], Array]:
-    """Turn ``find(plane, settings, shared)`` into a method's ``run``.
+def with_shared_statistics[R](find: Callable[..., R]) -> Callable[..., R]:
+    """Turn ``find(plane, settings, shared, *options)`` into ``run(plane, settings, *options)``.
 
     How often ``find`` calls ``shared`` may depend on shared values only.
     """
 
-    def run(plane: Plane, settings: Any) -> Array:
+    def run(plane: Plane, settings: Any, *options: Hashable) -> R:
         if plane.sample is plane:
-            return find(plane, settings, unshared)
-        recorded = iter(plane.sample.derive(_record, find, settings))
-        return find(plane, settings, lambda _: next(recorded))
+            return find(plane, settings, unshared, *options)
+        recorded = iter(plane.sample.derive(_record, find, settings, *options))
+        return find(plane, settings, lambda _: next(recorded), *options)
 
     return run
 
 
-def _record(sample: Plane, find: Find, settings: Any) -> list[Any]:
+def _record(sample: Plane, find: Callable[..., object], settings: Any, *options: Any) -> list[Any]:
     values: list[Any] = []
 
     def keep[T](value: T, /) -> T:
@@ -51,5 +47,5 @@ def _record(sample: Plane, find: Find, settings: Any) -> list[Any]:
         return value
 
     with unreported():
-        find(sample, settings, keep)
+        find(sample, settings, keep, *options)
     return values

@@ -1,4 +1,4 @@
-"""Canny's edges (IEEE TPAMI 8:679, 1986), and the cells that they enclose."""
+"""Canny's edges, and the cells that they enclose."""
 
 from dataclasses import dataclass
 
@@ -65,7 +65,33 @@ class CannySettings(Settings):
 
 
 def canny(plane: Plane, settings: CannySettings, shared: Shared) -> BoolArray:
-    """Find edges, and keep what lies on their bright side."""
+    """Find edges, and keep what lies on their bright side.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : CannySettings
+        The blur, the strength of an edge, and the widest gap to bridge.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    Canny's detector [1]_ gives edges, and the comparison in [2]_ does not say how they become a
+    mask. Here they are thickened to bridge gaps, and a region between them is cell if it lies on
+    their bright side. The thresholds come from the image's own gradients and noise.
+
+    References
+    ----------
+    .. [1] Canny, IEEE Trans. Pattern Anal. Mach. Intell. 8:679, 1986.
+    .. [2] Dima et al., Cytometry A 79:545, 2011.
+    """
     grid = BinnedPlane.of(plane)
     against_noise = min(_BLUR_PER_NOISE * plane.noise / grid.factor, grid.diameter / 8)
     sigma = max(settings.blur * grid.diameter, against_noise, 0.6)
@@ -111,4 +137,6 @@ CANNY = Method(
     CannySettings,
     cost=2.5,
     reach=2,
+    description="Canny edge detection, keeping the regions on the bright side of the edges",
+    citation="Canny, IEEE Trans. Pattern Anal. Mach. Intell. 8:679, 1986",
 )

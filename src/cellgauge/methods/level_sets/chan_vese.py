@@ -1,12 +1,10 @@
-"""Active contours without edges (Chan & Vese, IEEE TIP 10:266, 2001)."""
+"""Active contours without edges."""
 
 from dataclasses import dataclass
 
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.settings import setting
-from cellgauge.imaging.plane import Plane
-from cellgauge.methods.binned_plane import BinnedPlane
-from cellgauge.methods.level_sets.initial_contour import find_start, in_contrasts
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.regions import (
     fit_gaussians,
     mean_coefficients,
@@ -15,7 +13,7 @@ from cellgauge.methods.level_sets.regions import (
 )
 from cellgauge.methods.level_sets.solver import LevelSetSettings, evolve
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 
 @dataclass(frozen=True)
@@ -31,11 +29,33 @@ class ChanVeseSettings(LevelSetSettings):
     )
 
 
-def chan_vese(plane: Plane, settings: ChanVeseSettings, shared: Shared) -> BoolArray:
-    """Evolve a contour that gives each pixel to the region with the nearer mean."""
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    values = in_contrasts(grid, start, shared)
+def chan_vese(start: Start, settings: ChanVeseSettings, shared: Shared) -> BoolArray:
+    """Evolve a contour that gives each pixel to the region with the nearer mean.
+
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : ChanVeseSettings
+        The weights of the background and of the contour's length, and the most rounds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    A region with mean c costs (I − c)² per pixel. ``balance`` is the paper's λ₂/λ₁, and is above 1
+    by default because people draw outlines below half height.
+
+    References
+    ----------
+    .. [1] Chan & Vese, IEEE Trans. Image Process. 10:266, 2001.
+    """
+    grid, values = start.grid, start.values
 
     def force(inside: BoolArray) -> FloatArray:
         means, _ = fit_gaussians(shared(whole_moments(inside, values)))
@@ -48,8 +68,10 @@ CHAN_VESE = Method(
     "chan_vese",
     "Chan-Vese",
     "Cells are evenly bright but noisy, so that a threshold leaves ragged outlines.",
-    with_shared_statistics(chan_vese),
+    from_start(chan_vese),
     ChanVeseSettings,
     cost=3,
     reach=2,
+    description="the Chan-Vese active contour",
+    citation="Chan & Vese, IEEE Trans. Image Process. 10:266, 2001",
 )

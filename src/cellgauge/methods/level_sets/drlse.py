@@ -16,10 +16,8 @@ from cellgauge.core.progress import checkpoint
 from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.outlines import move_outlines
-from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
-from cellgauge.methods.binned_plane import BinnedPlane
-from cellgauge.methods.level_sets.initial_contour import find_start
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.solver import (
     DISTANCE_WEIGHT,
     LevelSet,
@@ -28,7 +26,7 @@ from cellgauge.methods.level_sets.solver import (
     laplacian,
 )
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 _LENGTH_WEIGHT = 5.0
 _EPSILON = 1.5
@@ -70,11 +68,33 @@ class DrlseSettings(Settings):
     )
 
 
-def drlse(plane: Plane, settings: DrlseSettings, shared: Shared) -> BoolArray:
-    """Shrink a contour from just outside the first guess onto the cells' edges."""
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    grey = grid.pixels * f32(settings.edge_gain / start.contrast)
+def drlse(start: Start, settings: DrlseSettings, shared: Shared) -> BoolArray:
+    """Shrink a contour from just outside the first guess onto the cells' edges.
+
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : DrlseSettings
+        The inward pressure, the edge indicator's gain and blur, and the number of rounds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    The contour can only shrink, so it recovers no cell that the first contour lacks. λ, α and ε are
+    those of the authors' demonstration.
+
+    References
+    ----------
+    .. [1] Li, Xu, Gui & Fox, IEEE Trans. Image Process. 19:3243, 2010.
+    """
+    grid, grey = start.grid, start.values * f32(settings.edge_gain)
     indicator = edge_indicator(gaussian(grey, settings.blur * grid.diameter))
     around = move_outlines(start.inside.astype(np.int32), max(_HEAD_START * grid.diameter, 1))
     level_set = LevelSet(around > 0)
@@ -153,9 +173,11 @@ DRLSE = Method(
     "drlse",
     "Edge-based level set (DRLSE)",
     "Cells have crisp edges all round, whatever their brightness inside.",
-    with_shared_statistics(drlse),
+    from_start(drlse),
     DrlseSettings,
     group="baseline",
     cost=7,
     reach=2,
+    description="distance-regularised level set evolution",
+    citation="Li, Xu, Gui & Fox, IEEE Trans. Image Process. 19:3243, 2010",
 )

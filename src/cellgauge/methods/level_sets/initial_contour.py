@@ -4,75 +4,78 @@ These methods only refine their start, and Otsu's threshold loses the dim cells 
 So the start is Otsu's threshold of the image less its background, clipped and square-rooted.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import scipy
 
-from cellgauge.core.arrays import BoolArray, FloatArray
-from cellgauge.imaging.binning import enlarge, shrink
+from cellgauge.core.arrays import Array, BoolArray, FloatArray
 from cellgauge.imaging.histogram import histogram, otsu_bin, upper_edge
+from cellgauge.imaging.plane import Plane
 from cellgauge.imaging.smoothing import gaussian
+from cellgauge.methods.background import ROUNDING, estimate_background
 from cellgauge.methods.binned_plane import BinnedPlane
-from cellgauge.methods.tile_statistics import Shared
+from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
 
-#: The side of the opening that finds the background, in diameters.
-_OPENING = 1.5
-#: An opening that steps by this much of the image's range still holds a sheet of cells.
-_SHEET_STEP = 0.3
 #: Signal begins this many standard deviations above the background.
 _NOISE_MARGIN = 5
 #: Signal is clipped at this quantile, so that a few very bright objects cannot raise the level.
 _CLIP = 0.93
 #: It is never clipped below this share of its peak, where ripples would pass for sparse cells.
 _LOWEST_CLIP = 0.2
-#: Any smaller difference in intensity is rounding.
-_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
 class Start:
-    """A first guess at the cells of a grid.
+    """What every level set and convex method starts from.
 
     Attributes
     ----------
+    grid
+        The binned image.
     inside
-        The pixels taken for cells.
+        The pixels of the grid that are taken for cells.
     background
-        The image as it would be without cells.
+        What is subtracted from the grid: the image as it would be without cells, or its mean.
     contrast
         How far the median cell pixel of the whole image lies above the background.
     """
 
+    grid: BinnedPlane
     inside: BoolArray
     background: FloatArray
     contrast: np.float32
 
+    @property
+    def values(self) -> FloatArray:
+        """The grid, rescaled so that background is near 0 and cells are near 1."""
+        return (self.grid.pixels - self.background) / self.contrast
 
-def find_start(grid: BinnedPlane, shared: Shared) -> Start:
-    """Threshold what stands out from the background."""
+
+def find_start(plane: Plane, shared: Shared, subtract_background: bool = True) -> Start:
+    """Threshold what stands out from the background, whether or not the method then sees it."""
+    grid = BinnedPlane.of(plane)
     smooth = gaussian(grid.pixels, max(grid.diameter / 30, 0.7))
-    background = _lower_envelope(grid, shared)
+    background = estimate_background(grid, shared)
     signal = smooth - background
-    offset, level, contrast = shared(_levels(signal, grid.plane.noise))
-    return Start(signal > offset + level, background + offset, np.float32(contrast))
+    offset, level, contrast = shared(_levels(signal, plane.noise))
+    background = background + offset
+    if not subtract_background:
+        background = np.broadcast_to(shared(background.mean()), background.shape)
+    return Start(grid, signal > offset + level, background, np.float32(contrast))
 
 
-def _lower_envelope(grid: BinnedPlane, shared: Shared) -> FloatArray:
-    """Open the image, with a window that widens until no sheet of cells survives it."""
-    step = max(1, round(grid.diameter / 8))
-    coarse = gaussian(shrink(grid.pixels, step), 0.7)
-    side = narrowest = int(_OPENING * grid.diameter / step) | 1
-    while True:
-        opened = scipy.ndimage.grey_opening(coarse, min(side, 2 * max(coarse.shape) + 1))
-        if not shared(_has_steps(opened, coarse)):
-            return enlarge(gaussian(opened, narrowest / 8), step, grid.pixels.shape)
-        side = 2 * side + 1
+def from_start(
+    refine: Callable[[Start, Any, Shared], Array], flat: bool = False
+) -> Callable[..., Array]:
+    """Turn ``refine(start, settings, shared)`` into a method's ``run``."""
 
+    @with_shared_statistics
+    def run(plane: Plane, settings: Any, shared: Shared, subtract: bool = flat) -> Array:
+        return refine(find_start(plane, shared, subtract), settings, shared)
 
-def _has_steps(opened: FloatArray, image: FloatArray) -> bool:
-    rise = max(np.abs(lines[2:] - lines[:-2]).max(initial=0) for lines in (opened, opened.T))
-    return bool(rise > _SHEET_STEP * (np.quantile(image, 0.99) - image.min()) + _ROUNDING)
+    return run
 
 
 def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float]:
@@ -85,7 +88,7 @@ def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float
     noise = min((twentieth - second) / 1.21, pixel_noise / 2)
     offset = second + 2.05 * noise
     values -= offset
-    faintest = _NOISE_MARGIN * noise + _ROUNDING
+    faintest = _NOISE_MARGIN * noise + ROUNDING
     bright = values[values > faintest]
     if not len(bright):
         return offset, 2 * faintest, 4 * faintest
@@ -94,8 +97,3 @@ def _levels(signal: FloatArray, pixel_noise: float) -> tuple[float, float, float
     level = max(ceiling * upper_edge(otsu_bin(histogram(roots[None], 256))) ** 2, faintest)
     cells = bright[bright >= level]
     return offset, level, float(cells[len(cells) // 2])
-
-
-def in_contrasts(grid: BinnedPlane, start: Start, shared: Shared) -> FloatArray:
-    """Rescale the grid, uneven light and all, so that background is near 0 and cells near 1."""
-    return (grid.pixels - shared(start.background.mean())) / start.contrast

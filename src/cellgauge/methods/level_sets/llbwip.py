@@ -12,10 +12,8 @@ import numpy as np
 from cellgauge.core.arrays import BoolArray, FloatArray
 from cellgauge.core.settings import setting
 from cellgauge.imaging.binning import enlarge
-from cellgauge.imaging.plane import Plane
-from cellgauge.methods.binned_plane import BinnedPlane
 from cellgauge.methods.level_sets.debris import find_debris
-from cellgauge.methods.level_sets.initial_contour import Start, find_start
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.patches import patch_moments
 from cellgauge.methods.level_sets.regions import (
     FALLBACK,
@@ -28,7 +26,7 @@ from cellgauge.methods.level_sets.regions import (
 )
 from cellgauge.methods.level_sets.solver import LevelSetSettings, evolve
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 #: The background's level once it is flattened, in contrasts; a bias needs something to multiply.
 _PEDESTAL = 0.1
@@ -71,11 +69,34 @@ class LlbwipSettings(LevelSetSettings):
     )
 
 
-def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
-    """Evolve a contour under local Gaussian costs of weighted patches."""
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    flat = (grid.pixels - start.background) / start.contrast
+def llbwip(start: Start, settings: LlbwipSettings, shared: Shared) -> BoolArray:
+    """Evolve a contour under local Gaussian costs of weighted patches.
+
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : LlbwipSettings
+        The window of the bias and variances, their floor, the patch, and the size of debris.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    The cost is eq. 12 of the paper. The bias and the variances (eqs. 18 to 20) are estimated in a
+    window much wider than the patch, since on the patch alone the bias absorbs the image. Dropping
+    debris and trimming plain background are additions to the paper.
+
+    References
+    ----------
+    .. [1] Gharipour & Liew, Pattern Recognit. 58:1, 2016.
+    """
+    grid, flat = start.grid, start.values
     values, squares = patch_moments(
         np.maximum(flat, 0) + np.float32(_PEDESTAL), settings.patch, 255 * float(start.contrast)
     )
@@ -84,12 +105,12 @@ def llbwip(plane: Plane, settings: LlbwipSettings, shared: Shared) -> BoolArray:
     phi = evolve(grid, start.inside, model.force, settings, shared)
     debris_area = settings.debris * np.pi / 4 * grid.diameter**2
     phi[find_debris(flat, phi > 0, debris_area, shared)] = -1
-    return _trim(grid.mask(phi), grid, start, settings.spread)
+    return _trim(grid.mask(phi), start, settings.spread)
 
 
-def _trim(cells: BoolArray, grid: BinnedPlane, start: Start, spread: float) -> BoolArray:
+def _trim(cells: BoolArray, start: Start, spread: float) -> BoolArray:
     """Drop pixels that are plainly background, which binning and patches add to a sharp edge."""
-    plane = grid.plane
+    grid, plane = start.grid, start.grid.plane
     allowance = np.float32(spread * start.contrast - 2 * plane.noise)
     if allowance > 0:
         cells &= plane.pixels > enlarge(start.background + allowance, grid.factor, cells.shape)
@@ -130,8 +151,10 @@ LLBWIP = Method(
     "llbwip",
     "LLBWIP",
     "Nuclei differ in brightness, or the light or the background is uneven.",
-    with_shared_statistics(llbwip),
+    from_start(llbwip, True),
     LlbwipSettings,
     cost=4,
     reach=3,
+    description="a local level set based on Bayesian risk and weighted image patches (LLBWIP)",
+    citation="Gharipour & Liew, Pattern Recognit. 58:1, 2016",
 )

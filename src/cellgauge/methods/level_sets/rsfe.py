@@ -1,17 +1,15 @@
-"""Region-scalable fitting energy (Li, Kao, Gore & Ding, IEEE TIP 17:1940, 2008)."""
+"""Region-scalable fitting energy."""
 
 from dataclasses import dataclass
 from functools import partial
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.settings import setting
-from cellgauge.imaging.plane import Plane
-from cellgauge.methods.binned_plane import BinnedPlane
-from cellgauge.methods.level_sets.initial_contour import find_start, in_contrasts
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.regions import LocalWindow, local_mean_force
 from cellgauge.methods.level_sets.solver import LevelSetSettings, evolve
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,33 @@ class RsfeSettings(LevelSetSettings):
     )
 
 
-def rsfe(plane: Plane, settings: RsfeSettings, shared: Shared) -> BoolArray:
-    """Evolve a contour that gives each pixel to the region with the nearer local mean."""
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    values = in_contrasts(grid, start, shared)
+def rsfe(start: Start, settings: RsfeSettings, shared: Shared) -> BoolArray:
+    """Evolve a contour that gives each pixel to the region with the nearer local mean.
+
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : RsfeSettings
+        The window of the local means, the weight of the contour's length, and the most rounds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    The means are taken in a Gaussian window. Where a region is absent from the window, its mean is
+    that of the whole image.
+
+    References
+    ----------
+    .. [1] Li, Kao, Gore & Ding, IEEE Trans. Image Process. 17:1940, 2008.
+    """
+    grid, values = start.grid, start.values
     window = LocalWindow(values, values**2, settings.window * grid.diameter)
     force = partial(local_mean_force, window, shared=shared)
     return grid.mask(evolve(grid, start.inside, force, settings, shared))
@@ -42,9 +62,11 @@ RSFE = Method(
     "rsfe",
     "Region-scalable fitting (RSFE)",
     "The light is uneven, and outlines belong halfway up each cell's edge.",
-    with_shared_statistics(rsfe),
+    from_start(rsfe),
     RsfeSettings,
     group="baseline",
     cost=4,
     reach=2,
+    description="a level set with region-scalable fitting energy",
+    citation="Li, Kao, Gore & Ding, IEEE Trans. Image Process. 17:1940, 2008",
 )

@@ -1,4 +1,4 @@
-"""The three-step convex method (Bergeest & Rohr, Medical Image Analysis 16:1436, 2012)."""
+"""The three-step convex method."""
 
 from functools import partial
 
@@ -8,28 +8,45 @@ import skimage as ski
 from cellgauge.core.arrays import BoolArray, IntArray
 from cellgauge.core.progress import span
 from cellgauge.imaging.components import label, object_boxes
-from cellgauge.imaging.plane import Plane
-from cellgauge.methods.binned_plane import BinnedPlane
 from cellgauge.methods.level_sets.convex import minimise, rounded
-from cellgauge.methods.level_sets.initial_contour import find_start, in_contrasts
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.neighbourhoods import Neighbourhoods
 from cellgauge.methods.level_sets.regions import global_gaussian_force
 from cellgauge.methods.level_sets.solver import LevelSetSettings
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 #: A bright core counts as a nucleus from this area, in squared diameters.
 _MIN_CORE = 0.2
 
 
-def three_step(plane: Plane, settings: LevelSetSettings, shared: Shared) -> IntArray:
+def three_step(start: Start, settings: LevelSetSettings, shared: Shared) -> IntArray:
     """Fit Gaussian costs to the image and then around each object, and divide it among its cores.
 
-    The cores come from Chan & Vese's costs, which draw tighter and so open dim seams.
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : LevelSetSettings
+        The weight of the contour's length, and the most rounds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        An id for each object, and 0 for background.
+
+    Notes
+    -----
+    The cores come from Chan & Vese's costs, which draw tighter and so open dim seams. The third
+    step only divides objects, and removes no pixels.
+
+    References
+    ----------
+    .. [1] Bergeest & Rohr, Med. Image Anal. 16:1436, 2012.
     """
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    values = in_contrasts(grid, start, shared)
+    grid, values = start.grid, start.values
     with span(0, 0.3):
         force = partial(global_gaussian_force, values, shared=shared)
         inside = minimise(grid, start.inside, force, settings, shared)
@@ -61,9 +78,11 @@ THREE_STEP = Method(
     "three_step",
     "Three-step convex",
     "Nuclei vary in brightness and touch along dim seams, on a flat background.",
-    with_shared_statistics(three_step),
+    from_start(three_step),
     LevelSetSettings,
     group="baseline",
     cost=10,
     reach=3,
+    description="three-step convex energy minimisation",
+    citation="Bergeest & Rohr, Med. Image Anal. 16:1436, 2012",
 )

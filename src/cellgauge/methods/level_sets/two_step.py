@@ -1,25 +1,45 @@
-"""The two-step convex method (Bergeest & Rohr, Medical Image Analysis 16:1436, 2012)."""
+"""The two-step convex method."""
 
 from functools import partial
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.progress import span
-from cellgauge.imaging.plane import Plane
-from cellgauge.methods.binned_plane import BinnedPlane
 from cellgauge.methods.level_sets.convex import minimise, rounded
-from cellgauge.methods.level_sets.initial_contour import find_start, in_contrasts
+from cellgauge.methods.level_sets.initial_contour import Start, from_start
 from cellgauge.methods.level_sets.neighbourhoods import Neighbourhoods
 from cellgauge.methods.level_sets.regions import LocalWindow, local_mean_force
 from cellgauge.methods.level_sets.rsfe import RsfeSettings
 from cellgauge.methods.method import Method
-from cellgauge.methods.tile_statistics import Shared, with_shared_statistics
+from cellgauge.methods.tile_statistics import Shared
 
 
-def two_step(plane: Plane, settings: RsfeSettings, shared: Shared) -> BoolArray:
-    """Find objects by region-scalable costs, then outline each by Gaussian costs around it."""
-    grid = BinnedPlane.of(plane)
-    start = find_start(grid, shared)
-    values = in_contrasts(grid, start, shared)
+def two_step(start: Start, settings: RsfeSettings, shared: Shared) -> BoolArray:
+    """Find objects by region-scalable costs, then outline each by Gaussian costs around it.
+
+    Parameters
+    ----------
+    start : Start
+        The first contour, and the binned image in units of the cells' contrast.
+    settings : RsfeSettings
+        The window of the local means, the weight of the contour's length, and the most rounds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    Each step minimises a convex relaxation of its energy by split Bregman iteration. The order of
+    the steps and the solver are our reading of the paper.
+
+    References
+    ----------
+    .. [1] Bergeest & Rohr, Med. Image Anal. 16:1436, 2012.
+    """
+    grid, values = start.grid, start.values
     window = LocalWindow(values, values**2, settings.window * grid.diameter)
     with span(0, 0.5):
         force = partial(local_mean_force, window, shared=shared)
@@ -34,9 +54,11 @@ TWO_STEP = Method(
     "two_step",
     "Two-step convex",
     "The light is uneven, and nuclei stand apart.",
-    with_shared_statistics(two_step),
+    from_start(two_step),
     RsfeSettings,
     group="baseline",
     cost=9,
     reach=3,
+    description="two-step convex energy minimisation",
+    citation="Bergeest & Rohr, Med. Image Anal. 16:1436, 2012",
 )

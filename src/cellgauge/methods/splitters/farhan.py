@@ -1,8 +1,4 @@
-"""Clump splitting after Farhan, Yli-Harja & Niemistö (Pattern Recognition 46:741, 2013).
-
-Concavities come from local chords, so one pocket of the hull can hold several. Each looks for a
-partner in a window along its direction. The window's size and growth are ours.
-"""
+"""Clump splitting with a window for each concavity."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -51,7 +47,31 @@ class FarhanSettings(Settings):
 
 
 def farhan(objects: IntArray, plane: Plane, settings: FarhanSettings) -> IntArray:
-    """Cut straight from each concavity to the nearest one that it faces."""
+    """Cut straight from each concavity to the nearest one that it faces.
+
+    Parameters
+    ----------
+    objects : ndarray of int32, shape (rows, columns)
+        Connected objects, which may be clumps; 0 is background.
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : FarhanSettings
+        How concavities are measured, and how far each looks for a partner.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        The same foreground, with an id for each cell.
+
+    Notes
+    -----
+    Concavities come from local chords, so one pocket of the hull can hold several. Each looks for a
+    partner in a window along its direction. The window's size and growth are ours.
+
+    References
+    ----------
+    .. [1] Farhan, Yli-Harja & Niemistö, Pattern Recognit. 46:741, 2013.
+    """
     reach = max(round(settings.chord * plane.diameter), 3)
     min_depth = max(settings.depth * plane.diameter, MIN_DEPTH)
 
@@ -87,4 +107,6 @@ FARHAN = Splitter(
     "Cells form large clusters whose outline has many small, sharp dents.",
     farhan,
     FarhanSettings,
+    description="straight cuts between facing concavities",
+    citation="Farhan, Yli-Harja & Niemistö, Pattern Recognit. 46:741, 2013",
 )

@@ -1,4 +1,4 @@
-"""The three-step splitter of Gharipour & Liew (Pattern Recognition 58:1, 2016, section 2.3)."""
+"""Gharipour & Liew's three-step splitter."""
 
 import math
 from collections.abc import Iterator
@@ -85,7 +85,32 @@ class GeodesicSettings(Settings):
 
 
 def geodesic(objects: IntArray, plane: Plane, settings: GeodesicSettings) -> IntArray:
-    """Find the clumps, choose a pair of points in each, and cut along the geodesic between them."""
+    """Find the clumps, choose a pair of points in each, and cut along the geodesic between them.
+
+    Parameters
+    ----------
+    objects : ndarray of int32, shape (rows, columns)
+        Connected objects, which may be clumps; 0 is background.
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : GeodesicSettings
+        Which objects are clumps, which cuts are allowed, and what a path costs.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        The same foreground, with an id for each cell.
+
+    Notes
+    -----
+    The steps are those of section 2.3 of the paper. By default a cut also needs evidence, since
+    cutting every clump halves lobed nuclei, and it prefers dark pixels. ``evidence=-5``,
+    ``darkness=0`` and ``chord_ratio=1`` give the published rules.
+
+    References
+    ----------
+    .. [1] Gharipour & Liew, Pattern Recognit. 58:1, 2016.
+    """
     return split_by_cuts(objects, plane, settings.depth, lambda piece: choose_cuts(piece, settings))
 
 
@@ -148,4 +173,6 @@ GEODESIC = Splitter(
     "Touching nuclei meet at a neck, and the cut should follow the dark seam between them.",
     geodesic,
     GeodesicSettings,
+    description="geodesic cuts between the concavities of each clump",
+    citation="Gharipour & Liew, Pattern Recognit. 58:1, 2016",
 )

@@ -1,4 +1,4 @@
-"""Rule-based clump splitting (Kumar et al., Pattern Recognition 39:1088, 2006)."""
+"""Rule-based clump splitting."""
 
 import math
 from collections.abc import Iterator
@@ -47,7 +47,31 @@ class RuleBasedSettings(Settings):
 
 
 def rule_based(objects: IntArray, plane: Plane, settings: RuleBasedSettings) -> IntArray:
-    """Cut straight between concavities that are deep, close and aligned."""
+    """Cut straight between concavities that are deep, close and aligned.
+
+    Parameters
+    ----------
+    objects : ndarray of int32, shape (rows, columns)
+        Connected objects, which may be clumps; 0 is background.
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : RuleBasedSettings
+        The thresholds on depth, saliency and the measure of split.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        The same foreground, with an id for each cell.
+
+    Notes
+    -----
+    The measure of split must exceed 0.3 by default, where the paper asks for 0.5. A concavity that
+    faces the image's border or an earlier cut is given a partner there.
+
+    References
+    ----------
+    .. [1] Kumar et al., Pattern Recognit. 39:1088, 2006.
+    """
 
     def choose(piece: Piece) -> Iterator[IntArray]:
         for first, second in _candidates(piece, settings):
@@ -118,4 +142,6 @@ RULE_BASED = Splitter(
     "Round cells meet at deep dents, and a false cut costs more than a missed one.",
     rule_based,
     RuleBasedSettings,
+    description="rule-based cuts between the concavities of each clump",
+    citation="Kumar et al., Pattern Recognit. 39:1088, 2006",
 )

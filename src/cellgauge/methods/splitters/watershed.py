@@ -38,7 +38,31 @@ class WatershedSplitSettings(Settings):
 
 
 def watershed(objects: IntArray, plane: Plane, settings: WatershedSplitSettings) -> IntArray:
-    """Give each clump a cell for every peak of its distance from the background."""
+    """Give each clump a cell for every peak of its distance from the background.
+
+    Parameters
+    ----------
+    objects : ndarray of int32, shape (rows, columns)
+        Connected objects, which may be clumps; 0 is background.
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : WatershedSplitSettings
+        The least prominence of a peak, the smoothing, and the smallest piece.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        The same foreground, with an id for each cell.
+
+    Notes
+    -----
+    Only shape counts, not intensity. A peak must stand ``depth`` above the neck that joins it to a
+    higher one, which keeps elongated cells whole.
+
+    References
+    ----------
+    .. [1] Vincent & Soille, IEEE Trans. Pattern Anal. Mach. Intell. 13:583, 1991.
+    """
     depth = max(settings.depth * plane.diameter, 0.3)
     smallest = settings.smallest * cell_area(plane.diameter)
 
@@ -68,4 +92,6 @@ DISTANCE_WATERSHED = Splitter(
     "Cells are round and of one size, and the image shows no seam between them.",
     watershed,
     WatershedSplitSettings,
+    description="a watershed of the distance transform",
+    citation="Vincent & Soille, IEEE Trans. Pattern Anal. Mach. Intell. 13:583, 1991",
 )

@@ -1,4 +1,4 @@
-"""k-means on intensity, with the lowest cluster as background (Dima et al. 2011)."""
+"""k-means on intensity, with the lowest cluster as background."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -47,7 +47,29 @@ class KMeansSettings(Settings):
 
 
 def kmeans(plane: Plane, settings: KMeansSettings) -> BoolArray:
-    """Keep the pixels above the darkest of k clusters."""
+    """Keep the pixels above the darkest of k clusters.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : KMeansSettings
+        The number of clusters, and the solver.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    In one dimension k-means has an exact solution, found here by dynamic programming on the
+    histogram. The paper's Lloyd iteration can stop in a local minimum, and is an option.
+
+    References
+    ----------
+    .. [1] Dima et al., Cytometry A 79:545, 2011.
+    """
     return plane.pixels > plane.sample.derive(kmeans_level, settings)
 
 
@@ -94,4 +116,6 @@ KMEANS = Method(
     kmeans,
     KMeansSettings,
     cost=1.3,
+    description="k-means clustering of pixel intensities, with the darkest cluster as background",
+    citation="Dima et al., Cytometry A 79:545, 2011",
 )

@@ -1,4 +1,4 @@
-"""Otsu's threshold (IEEE TSMC 9:62, 1979), as ImageJ computes it."""
+"""Otsu's global threshold."""
 
 from cellgauge.core.arrays import BoolArray
 from cellgauge.core.settings import Settings
@@ -9,8 +9,37 @@ from cellgauge.methods.thresholds.rules import rule_level
 
 
 def otsu(plane: Plane, settings: Settings) -> BoolArray:
-    """Keep the pixels above the level that best separates two classes."""
+    """Keep the pixels above the level that best separates two classes.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : Settings
+        Empty: the method has no settings.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    The level maximises the variance between the two classes of a 256-bin histogram, and equals
+    ImageJ's Otsu on the same histogram.
+
+    References
+    ----------
+    .. [1] Otsu, IEEE Trans. Syst. Man Cybern. 9:62, 1979.
+    """
     return plane.pixels >= rule_level(plane, otsu_bin)
 
 
-OTSU = Method("otsu", "Otsu", "Cells are evenly bright on a flat background.", otsu)
+OTSU = Method(
+    "otsu",
+    "Otsu",
+    "Cells are evenly bright on a flat background.",
+    otsu,
+    description="Otsu's global threshold",
+    citation="Otsu, IEEE Trans. Syst. Man Cybern. 9:62, 1979",
+)

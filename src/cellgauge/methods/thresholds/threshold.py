@@ -23,7 +23,28 @@ class ThresholdSettings(Settings):
 
 
 def threshold(plane: Plane, settings: ThresholdSettings) -> BoolArray:
-    """Keep the pixels above the user's level, or above the mean if there is none."""
+    """Keep the pixels above the user's level, or above the mean if there is none.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : ThresholdSettings
+        The level, in raw counts.
+
+    Returns
+    -------
+    foreground : ndarray of bool, shape (rows, columns)
+        True on cells.
+
+    Notes
+    -----
+    A given level is compared with the raw counts, so it means the same on every image.
+
+    References
+    ----------
+    .. [1] Dima et al., Cytometry A 79:545, 2011.
+    """
     if settings.level is None:
         return plane.pixels > plane.sample.derive(_mean)
     counts = plane.pixels if plane.raw is None else plane.raw
@@ -40,4 +61,5 @@ THRESHOLD = Method(
     "You know the level, or every image must be cut at the same one.",
     threshold,
     ThresholdSettings,
+    description="a fixed global threshold",
 )

@@ -1,4 +1,4 @@
-"""Model-based merging of a watershed's fragments (Lin et al. 2003, after Coelho et al. 2009)."""
+"""Model-based merging of a watershed's fragments."""
 
 import heapq
 import math
@@ -48,7 +48,32 @@ class MergingSettings(Settings):
 
 
 def merging(plane: Plane, settings: MergingSettings, shared: Shared) -> IntArray:
-    """Shatter the foreground by a watershed, and join fragments that make a likelier nucleus."""
+    """Shatter the foreground by a watershed, and join fragments that make a likelier nucleus.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : MergingSettings
+        The score from which neighbours join, and the blur before thresholding.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        An id for each object, and 0 for background.
+
+    Notes
+    -----
+    The method [1]_ follows its description in [2]_. The shape model is fitted to the image's own
+    isolated objects, so it needs no training data.
+
+    References
+    ----------
+    .. [1] Lin et al., Cytometry A 56:23, 2003.
+    .. [2] Coelho, Shariff & Murphy, IEEE ISBI, p. 518, 2009.
+    """
     grid = BinnedPlane.of(plane)
     smooth = gaussian(grid.pixels, settings.blur * grid.diameter)
     mean = shared(float(grid.pixels.mean()))
@@ -161,4 +186,6 @@ MERGING = Method(
     group="baseline",
     cost=12,
     reach=2,
+    description="a watershed with model-based merging of its fragments",
+    citation="Lin et al., Cytometry A 56:23, 2003",
 )

@@ -1,4 +1,4 @@
-"""The seeded watershed (Vincent & Soille 1991), in the direct form of Coelho et al. 2009."""
+"""The seeded watershed."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,32 @@ class WatershedSettings(Settings):
 
 
 def watershed(plane: Plane, settings: WatershedSettings, shared: Shared) -> IntArray:
-    """Flood the inverted image from the peaks of its blur, and keep what is above the mean."""
+    """Flood the inverted image from the peaks of its blur, and keep what is above the mean.
+
+    Parameters
+    ----------
+    plane : Plane
+        The image, scaled from 0 to 1, with its cell diameter and noise.
+    settings : WatershedSettings
+        The blur before peaks become seeds.
+    shared : Shared
+        Makes the tiles of one image use the same statistics.
+
+    Returns
+    -------
+    labels : ndarray of int32, shape (rows, columns)
+        An id for each object, and 0 for background.
+
+    Notes
+    -----
+    This is the direct variant in [1]_ of the watershed [2]_. Only pixels above the image's mean are
+    flooded.
+
+    References
+    ----------
+    .. [1] Coelho, Shariff & Murphy, IEEE ISBI, p. 518, 2009.
+    .. [2] Vincent & Soille, IEEE Trans. Pattern Anal. Mach. Intell. 13:583, 1991.
+    """
     grid = BinnedPlane.of(plane)
     smooth = gaussian(grid.pixels, settings.blur * grid.diameter)
     mean = shared(float(smooth.mean()))
@@ -49,4 +74,6 @@ WATERSHED = Method(
     group="baseline",
     cost=6,
     reach=2,
+    description="a watershed seeded at the peaks of the smoothed image",
+    citation="Coelho, Shariff & Murphy, IEEE ISBI, p. 518, 2009",
 )
