@@ -19,3 +19,13 @@ def test_parts_with_other_columns_line_up(tmp_path):
         table.save(tmp_path / "a.csv")
     expected = f'\ufeffimage,id,een,area\r\n"a\n",{2**60 + 1},,\r\né,7,,4.5\r\n'
     assert (tmp_path / "a.csv").read_bytes() == expected.encode()
+
+
+def test_numbers_come_back_exactly(tmp_path):
+    values = np.random.default_rng(0).normal(size=200) * 10.0 ** np.arange(-100, 100)
+    values[:3] = np.nan, np.inf, -np.inf
+    with Table() as table:
+        table.add({"value": values})
+        table.save(tmp_path / "a.csv")
+    saved = pd.read_csv(tmp_path / "a.csv", float_precision="round_trip")
+    np.testing.assert_array_equal(saved.value, values)

@@ -38,12 +38,27 @@ RecipeOption = Annotated[
 ChannelOption = Annotated[
     str | None, typer.Option("--channel", help="The channel, by name or by index from 0.")
 ]
+NucleiOption = Annotated[
+    str | None,
+    typer.Option("--nuclei", help="The nuclear channel; each nucleus grows into a whole cell."),
+]
+ChannelFilesOption = Annotated[
+    str | None,
+    typer.Option(
+        "--channel-files",
+        metavar="PARTS",
+        help="Read files as one image's channels: auto, or parts of their names, as in "
+        "DAPI=w1,actin=w2; no keeps them apart.",
+    ),
+]
 AxesOption = Annotated[
-    str | None, typer.Option("--axes", help="The axes, such as ZYX, where a file does not say.")
+    str | None, typer.Option("--axes", help="The axes, such as ZYX, in place of any in the files.")
 ]
 SpacingOption = Annotated[
     str | None,
-    typer.Option("--spacing", metavar="Z,Y,X", help="The pixel size, where a file does not say."),
+    typer.Option(
+        "--spacing", metavar="Z,Y,X", help="The pixel size in µm, in place of any in the files."
+    ),
 ]
 PartialOption = Annotated[
     bool, typer.Option("--partial", help="Only some cells are drawn in the references.")

@@ -1,9 +1,10 @@
-"""What a run keeps in its output folder, so that the next run can resume."""
+"""The records that a run keeps in its output folder, and the hashes that identify their inputs."""
 
 import base64
 import hashlib
 import json
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,16 @@ from cellgauge.io.tiff import written_by
 
 #: The hidden folder that holds the records.
 RECORDS_FOLDER = ".cellgauge"
-#: Marks a mask as a run's own. Saving it from any program, cellgauge included, drops the mark.
+#: Takes the files that no longer belong with the results, so that none is lost.
+REMOVED_FOLDER = "_removed"
+#: The folders beside the records that hold neither images nor their masks.
+SIDE_FOLDERS = ("_nuclei", "_rois", "_geojson", REMOVED_FOLDER)
+#: Starts the TIFF Software tag of a mask that ``segment`` wrote.
 SEGMENT_MARK = "cellgauge segment"
+DIGEST_LENGTH = 24
 
 _FORMAT_VERSION = 1
+_INTERFACES = ("cli", "widgets")
 
 
 def save_record(path: Path, fields: dict[str, Any]) -> None:
@@ -48,7 +55,7 @@ def is_run_mask(output: Path, path: Path) -> bool:
     if mask_record_path(output, path.relative_to(output).as_posix()).exists():
         return True
     try:
-        return written_by(path) == SEGMENT_MARK
+        return written_by(path).startswith(SEGMENT_MARK)
     except InputError:
         return False
 
@@ -63,8 +70,28 @@ def stamp(path: Path) -> list[int] | None:
 
 
 def digest(text: str) -> str:
-    """Return a short name that stands for a text."""
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:24]
+    """Hash a text."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:DIGEST_LENGTH]
+
+
+def file_digest(path: Path) -> str | None:
+    """Hash a file's content; ``None`` if it is absent."""
+    try:
+        with path.open("rb", buffering=0) as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()[:DIGEST_LENGTH]
+    except FileNotFoundError, NotADirectoryError:
+        return None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@cache
+def code_digest() -> str:
+    """Hash the package's code and weights, which can change while its version stays."""
+    package = Path(__file__).parents[1]
+    files = sorted((*package.glob("*/**/*.py"), *package.glob("*/**/*.npz")))
+    deciding = (file for file in files if file.relative_to(package).parts[0] not in _INTERFACES)
+    return digest(repr([file_digest(file) for file in deciding]))
 
 
 def _encode(values: Array) -> dict[str, Any]:

@@ -2,15 +2,18 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from tempfile import SpooledTemporaryFile
 from typing import Any, Self
 
 import numpy as np
+from pydantic_core import to_json
 
 from cellgauge.core.atomic import PathLike, atomic_path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _MEMORY_BYTES = 16_000_000
 
 
@@ -47,8 +50,8 @@ class Table:
         cells = {name: [_cell(value)] * count for name, value in same_in_each_row.items()}
         cells |= {name: _cells(values) for name, values in columns.items()}
         self._header |= dict.fromkeys(cells)
-        ordered = (cells.get(name, [None] * count) for name in self._header)
-        text = _csv_bytes(zip(*ordered, strict=True))
+        ordered = (cells.get(name, [""] * count) for name in self._header)
+        text = _lines(zip(*ordered, strict=True))
         self._is_ascii &= text.isascii()
         self._parts.append((self._spool.write(text), len(self._header)))
 
@@ -58,7 +61,7 @@ class Table:
 
     def save(self, path: PathLike) -> None:
         """Write the table atomically, in UTF-8."""
-        header = _csv_bytes([_cells(self._header)])
+        header = _lines([_cells(self._header)])
         self._spool.seek(0)
         with atomic_path(path) as draft, draft.open("wb") as stream:
             if not (self._is_ascii and header.isascii()):
@@ -68,27 +71,29 @@ class Table:
                 text = self._spool.read(size)
                 if padding := [""] * (len(self._header) - width):
                     rows = csv.reader(io.StringIO(text.decode(), newline=""))
-                    text = _csv_bytes(row + padding for row in rows)
+                    text = _lines([*map(_quoted, row), *padding] for row in rows)
                 stream.write(text)
 
 
-def _csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode(errors="backslashreplace")
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    # An empty line would be no row at all.
+    lines = [",".join(row) or '""' for row in rows]
+    return "\r\n".join([*lines, ""]).encode(errors="backslashreplace")
 
 
-def _cells(values: Any) -> list[Any]:
-    if (
-        isinstance(values, np.ndarray)
-        and values.dtype.kind in "biuf"
-        and not np.isnan(values).any()
-    ):
-        return values.tolist()
-    return [_cell(value) for value in values]
+def _cells(values: Any) -> list[str]:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(values):
+        # This prints numbers several times as fast as str does, with the same digits.
+        numbers = to_json(values.tolist())[1:-1].decode()
+        return numbers.replace("NaN", "").replace("Infinity", "inf").split(",")
+    return list(map(_cell, values.tolist() if isinstance(values, np.ndarray) else values))
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
-    return None if value != value else value
+        return _quoted(f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value)
+    return "" if value is None or value != value else _quoted(str(value))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
