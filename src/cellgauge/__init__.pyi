@@ -5,6 +5,7 @@ from .core.reference import Reference as Reference
 from .io.images import read_image as read_image
 from .io.labels import read_labels as read_labels
 from .io.labels import write_labels as write_labels
+from .measurements.table import measure as measure
 from .metrics.evaluation import Evaluation as Evaluation
 from .metrics.evaluation import evaluate as evaluate
 from .recipe.calls import segment as segment

@@ -27,6 +27,16 @@ def test_thickness_is_half_the_height_over_the_steepest_slope(sigma):
     assert edge_quality(DISC, blurred(sigma)).thickness[0] == pytest.approx(expected, rel=0.2)
 
 
+def test_een_does_not_depend_on_how_a_cell_is_turned():
+    rows, columns = np.ogrid[-60:60, -60:60]
+    upright = np.maximum(abs(rows), abs(columns)) <= 20
+    turned = abs(rows) + abs(columns) <= 29
+    for square in (upright, turned):
+        (cell,) = cg.measure(square, square, edge_channel=0).itertuples()
+        assert cell.een == pytest.approx(cell.perimeter / cell.area)
+        assert cell.een == pytest.approx(edge_quality(upright, upright).een[0], rel=0.03)
+
+
 def test_gain_offset_and_bright_neighbours_do_not_matter():
     image, labels = blurred(2), DISC.astype(int)
     expected = edge_quality(labels, image).qi[0]

@@ -77,6 +77,8 @@ def over_row_bands[R](function: Callable[[int, int], R], shape: tuple[int, ...])
     """Call ``function(start, stop)`` on bands of rows that cover a plane, one band a thread."""
     rows, columns = shape[:2]
     bands = max(1, min(worker_count(), rows, rows * columns // _MIN_BAND_PIXELS))
+    if bands == 1:
+        return [function(0, rows)]
     edges = [rows * band // bands for band in range(bands + 1)]
     return parallel_map(lambda band: function(*band), pairwise(edges))
 

@@ -1,23 +1,20 @@
 """The pieces in which an image is scored, and their rows in the tables."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from cellgauge.core.arrays import Array
 from cellgauge.core.reference import Origin
+from cellgauge.measurements.columns import Columns
+from cellgauge.measurements.units import size_columns
 from cellgauge.metrics.binary import label_binary
 from cellgauge.metrics.edges import EEN_CUTOFF
 from cellgauge.metrics.footprints import Footprints
 from cellgauge.metrics.layout import Layout, planes_to_score
 from cellgauge.metrics.matching import STATUSES, Matching, segmentation_distance
 from cellgauge.metrics.overlap import OverlapTable
-from cellgauge.metrics.units import physical_name
-
-Columns = dict[str, Array]
 
 _STATUS_NAMES = np.array(STATUSES, object)
 
@@ -95,21 +92,7 @@ def _frame_column(part: Part, layout: Layout, count: int) -> Columns:
 def _place_columns(part: Part, layout: Layout, footprints: Footprints) -> Columns:
     centre = footprints.centre.T
     columns: Columns = {"area": footprints.area}
-    if layout.spacing:
-        sizes = layout.spacing if part.plane is None else layout.spacing[1:]
-        name = physical_name("area" if len(sizes) == 2 else "volume", layout.unit, len(sizes))
-        columns[name] = footprints.area * math.prod(sizes)
+    if len(layout.spacing or ()) >= len(centre) or part.plane is not None:
+        sizes = layout.spacing and layout.spacing[-2 if part.plane is not None else 0 :]
+        columns |= size_columns(footprints.area, sizes, layout.unit)
     return columns | dict(zip(("plane", "row", "column")[-len(centre) :], centre, strict=True))
-
-
-def stacked(tables: list[Columns]) -> Columns:
-    """Stack tables; a column that one of them lacks is NaN there."""
-    if len(tables) == 1:
-        return tables[0]
-    lengths = [len(next(iter(table.values()))) for table in tables]
-    return {
-        name: np.concatenate(
-            [table.get(name, np.full(n, np.nan)) for table, n in zip(tables, lengths, strict=True)]
-        )
-        for name in dict.fromkeys(name for table in tables for name in table)
-    }

@@ -10,18 +10,17 @@ import numpy as np
 from cellgauge.core.arrays import Array, BoolArray, Box, FloatArray
 from cellgauge.core.progress import steps, unreported
 from cellgauge.core.reference import Origin
+from cellgauge.measurements.columns import Columns, data_frame, stacked
 from cellgauge.metrics.agreement import AgreementRegion
 from cellgauge.metrics.image_measures import image_measures
 from cellgauge.metrics.matching import STATUSES, Matching
 from cellgauge.metrics.overlap import OverlapTable
 from cellgauge.metrics.parts import (
-    Columns,
     Part,
     Scoring,
     added_columns,
     cell_columns,
     match_frame,
-    stacked,
 )
 from cellgauge.metrics.summary import Distances, Summary, mean, published_scores
 
@@ -94,12 +93,12 @@ class Evaluation:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """A row per reference cell, in order of frame and label."""
-        return _data_frame(self.columns)
+        return data_frame(self.columns)
 
     @cached_property
     def added_objects(self) -> pd.DataFrame:
         """A row per mask object that lies on no cell, where the reference is complete."""
-        return _data_frame(self.added_columns)
+        return data_frame(self.added_columns)
 
     @cached_property
     def columns(self) -> Columns:
@@ -209,9 +208,3 @@ def _known_mean(values: FloatArray | None, weights: Array) -> float | None:
     if values is None or not (known := np.isfinite(values) & (weights > 0)).any():
         return None
     return float(np.average(values[known], weights=weights[known]))
-
-
-def _data_frame(columns: Columns) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame({name: values.copy() for name, values in columns.items()}, copy=False)

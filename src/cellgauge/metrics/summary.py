@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cellgauge.core.arrays import Array, IntArray
+from cellgauge.measurements.units import physical_name
 from cellgauge.metrics.contours import contour_distances
 from cellgauge.metrics.matching import Matching
-from cellgauge.metrics.units import physical_name
 
 #: The IoU cut-offs 0.50 to 0.90 in twentieths, so that whole numbers decide a tie exactly.
 _CUT_OFFS = range(10, 19)
@@ -106,7 +106,8 @@ class Distances:
     def as_dict(self) -> dict[str, float | None]:
         """Name both distances, in pixels and in physical units."""
         names, values = ["hausdorff", "mad"], self.in_pixels
-        if self.spacing:
+        ndim = len(self.matchings[0].table.box)
+        if self.spacing and len(self.spacing) >= ndim:  # A volume needs its z step too.
             names += [physical_name(name, self.unit) for name in names]
             values += self._measure(self.spacing)
         return dict(zip(names, values, strict=True))

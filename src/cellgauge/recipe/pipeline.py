@@ -87,7 +87,7 @@ def run_stages(
         with span(0, 0.7 if is_stack else 1):
             cells = frame.label_planes(label_plane, tile)
         if is_stack:
-            _join_stack(stages, cells, Volume.of(frame, anisotropy(channel)), diameter)
+            _join_stack(stages, cells, Volume.of(frame, channel.anisotropy), diameter)
 
         # Clean, now that objects are whole across planes and tiles.
         if is_stack or frame.is_tiled(tile) or common.drop_border:
@@ -168,12 +168,3 @@ def _paste(cells: IntArray, box: Box, out: IntArray, out_box: Box | None) -> Non
     out_box = out_box or whole_box(out.shape)
     shared = clip_box(out_box, box)
     out[box_within(shared, out_box)] = cells[box_within(shared, box)]
-
-
-def anisotropy(image: Image) -> float | None:
-    """Return the distance between a stack's planes in pixels, if it is known."""
-    return (
-        image.spacing[0] / image.spacing[-1]
-        if len(image.spacing or ()) == 3 and image.spacing
-        else None
-    )

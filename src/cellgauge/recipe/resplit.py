@@ -12,7 +12,7 @@ from cellgauge.imaging.plane import Plane
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.depth import Volume, join_planes
 from cellgauge.recipe.frame import Frame
-from cellgauge.recipe.pipeline import anisotropy, time_points
+from cellgauge.recipe.pipeline import time_points
 from cellgauge.recipe.stages import Stages
 
 
@@ -29,7 +29,7 @@ def split_mask(stages: Stages, mask: IntArray, image: Image, memo: Memo) -> IntA
         # Outside the data there is nothing to cut along, so objects there stay as they are.
         cells = np.zeros_like(objects)
         if stages.split != "none":
-            cells[frame.box] = _split_objects(stages, objects[frame.box], frame, anisotropy(image))
+            cells[frame.box] = _split_objects(stages, objects[frame.box], frame, image.anisotropy)
         labels[time] = objects if is_binary else mask[time]
         _renumber_offcuts(labels[time], objects, cells, int(objects.max()) if is_binary else top)
     return labels
