@@ -11,8 +11,9 @@ from cellgauge.methods.registry import METHODS
 from cellgauge.simulation.field import simulate
 from tests.fields import NINE, discs, photograph
 
-every_method = pytest.mark.parametrize("method", METHODS)
-CLASSICAL = [name for name in METHODS if name != "auto"]
+BUILT_IN = [name for name, method in METHODS.items() if method.group != "external"]
+every_method = pytest.mark.parametrize("method", BUILT_IN)
+CLASSICAL = [name for name in BUILT_IN if name != "auto"]
 DISC = discs((64, 64), [(34, 36)], 15) > 0
 
 

@@ -129,6 +129,6 @@ def _describe(settings_class: type) -> tuple[Spec, ...]:
         kind = type(choices[0]) if choices else options[0] if options else hint
         optional = NoneType in options
         label = declared.metadata["label"] or declared.name.replace("_", " ").capitalize()
-        facts = declared.metadata | {"label": label}
+        facts: dict[str, Any] = {**declared.metadata, "label": label}
         described.append(Spec(declared.name, kind, declared.default, optional, choices, **facts))
     return tuple(described)

@@ -1,8 +1,14 @@
 """Every method and splitter by name."""
 
+from importlib.util import find_spec
+
+from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.methods.auto.method import AUTO
 from cellgauge.methods.auto.splitter import AUTO_SPLITTER
 from cellgauge.methods.edges.canny import CANNY
+from cellgauge.methods.external.cellpose import CELLPOSE
+from cellgauge.methods.external.function import Function, entry_point_methods, function_method
+from cellgauge.methods.external.stardist import STARDIST
 from cellgauge.methods.level_sets.bls import BLS
 from cellgauge.methods.level_sets.chan_vese import CHAN_VESE
 from cellgauge.methods.level_sets.drlse import DRLSE
@@ -49,7 +55,28 @@ METHODS: dict[str, Method] = {
     )
 }
 
+#: Tools that are methods only where they are installed.
+OPTIONAL_METHODS = {method.name: method for method in (CELLPOSE, STARDIST)}
+METHODS |= {
+    name: one for name, one in OPTIONAL_METHODS.items() if all(map(find_spec, one.packages))
+}
+METHODS |= {one.name: one for one in entry_point_methods() if one.name not in METHODS}
+
 SPLITTERS: dict[str, Splitter] = {
     splitter.name: splitter
     for splitter in (AUTO_SPLITTER, GEODESIC, DISTANCE_WATERSHED, RULE_BASED, FARHAN, NONE)
 }
+
+
+def find_method(method: str | Function) -> Method:
+    """Look a method up by its name, or make one of a function from a 2D array to labels."""
+    if callable(method):
+        return function_method(method)
+    name = str(method).strip().lower().replace("-", "_")
+    if name in METHODS:
+        return METHODS[name]
+    if tool := OPTIONAL_METHODS.get(name):
+        raise InputError(
+            f"{tool.title} is not installed; run: pip install {' '.join(tool.packages)}"
+        )
+    raise unknown_name("method", method, METHODS)

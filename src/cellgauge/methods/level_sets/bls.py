@@ -51,6 +51,7 @@ BLS = Method(
     group="baseline",
     cost=3,
     reach=2,
+    subtracts_background=True,
     description="a Bayesian level set",
     citation="Rousson & Deriche, IEEE Workshop on Motion and Video Computing, p. 56, 2002",
 )

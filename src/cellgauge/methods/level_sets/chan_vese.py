@@ -72,6 +72,7 @@ CHAN_VESE = Method(
     ChanVeseSettings,
     cost=3,
     reach=2,
+    subtracts_background=True,
     description="the Chan-Vese active contour",
     citation="Chan & Vese, IEEE Trans. Image Process. 10:266, 2001",
 )

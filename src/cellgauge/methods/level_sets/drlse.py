@@ -178,6 +178,7 @@ DRLSE = Method(
     group="baseline",
     cost=7,
     reach=2,
+    subtracts_background=True,
     description="distance-regularised level set evolution",
     citation="Li, Xu, Gui & Fox, IEEE Trans. Image Process. 19:3243, 2010",
 )

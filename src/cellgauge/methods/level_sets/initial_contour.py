@@ -66,13 +66,11 @@ def find_start(plane: Plane, shared: Shared, subtract_background: bool = True) -
     return Start(grid, signal > offset + level, background, np.float32(contrast))
 
 
-def from_start(
-    refine: Callable[[Start, Any, Shared], Array], flat: bool = False
-) -> Callable[..., Array]:
+def from_start(refine: Callable[[Start, Any, Shared], Array]) -> Callable[..., Array]:
     """Turn ``refine(start, settings, shared)`` into a method's ``run``."""
 
     @with_shared_statistics
-    def run(plane: Plane, settings: Any, shared: Shared, subtract: bool = flat) -> Array:
+    def run(plane: Plane, settings: Any, shared: Shared, subtract: bool = True) -> Array:
         return refine(find_start(plane, shared, subtract), settings, shared)
 
     return run

@@ -151,10 +151,11 @@ LLBWIP = Method(
     "llbwip",
     "LLBWIP",
     "Nuclei differ in brightness, or the light or the background is uneven.",
-    from_start(llbwip, True),
+    from_start(llbwip),
     LlbwipSettings,
     cost=4,
     reach=3,
+    subtracts_background=True,
     description="a local level set based on Bayesian risk and weighted image patches (LLBWIP)",
     citation="Gharipour & Liew, Pattern Recognit. 58:1, 2016",
 )

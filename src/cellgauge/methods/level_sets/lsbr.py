@@ -52,6 +52,7 @@ LSBR = Method(
     group="baseline",
     cost=3,
     reach=2,
+    subtracts_background=True,
     description="a level set that minimises the Bayesian risk",
     citation="Chen, Pattern Recognit. 43:3699, 2010",
 )

@@ -67,6 +67,7 @@ RSFE = Method(
     group="baseline",
     cost=4,
     reach=2,
+    subtracts_background=True,
     description="a level set with region-scalable fitting energy",
     citation="Li, Kao, Gore & Ding, IEEE Trans. Image Process. 17:1940, 2008",
 )

@@ -83,6 +83,7 @@ THREE_STEP = Method(
     group="baseline",
     cost=10,
     reach=3,
+    subtracts_background=True,
     description="three-step convex energy minimisation",
     citation="Bergeest & Rohr, Med. Image Anal. 16:1436, 2012",
 )

@@ -59,6 +59,7 @@ TWO_STEP = Method(
     group="baseline",
     cost=9,
     reach=3,
+    subtracts_background=True,
     description="two-step convex energy minimisation",
     citation="Bergeest & Rohr, Med. Image Anal. 16:1436, 2012",
 )

@@ -1,0 +1,1 @@
+"""Other tools as methods: any function, entry points, Cellpose and StarDist."""
