@@ -9,6 +9,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Channel, Image, Spacing, reordered, single_channel
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import as_ids
+from cellgauge.methods.external.function import Function
 from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.recipe.resplit import split_mask
@@ -16,7 +17,7 @@ from cellgauge.recipe.resplit import split_mask
 
 def segment(
     image: Any,
-    method: str = "auto",
+    method: str | Function = "auto",
     split: str = "auto",
     *,
     axes: str | None = None,
@@ -32,8 +33,10 @@ def segment(
     ----------
     image : array_like, shape ([T,] [Z,] [C,] rows, columns)
         Any numeric array, lazy or not, or what :func:`read_image` returns.
-    method, split : str
-        The names of the method and of the splitter of touching cells.
+    method : str or callable
+        A method's name, or any function from a 2D array to labels, which are kept as they are.
+    split : str
+        The name of the splitter of touching cells.
     axes : str, optional
         A letter per axis, from ``TZCYX``, where the image does not say.
     spacing : float or sequence of float, optional

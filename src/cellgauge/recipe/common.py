@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from cellgauge.core.settings import Settings, setting
+from cellgauge.methods.background import Background
 
 _OTHER_SIZE = 1.4
 
@@ -48,6 +49,12 @@ class CommonSettings(Settings):
         label="Favour dim cells",
         tune=(False, True),
         rare=True,
+    )
+    background: Background = setting(
+        "auto",
+        "Subtracts uneven light and haze before the method runs. On auto, the level sets do so.",
+        label="Uneven background",
+        tune=("keep", "subtract"),
     )
     rescale: bool = setting(
         False,

@@ -15,6 +15,15 @@ from cellgauge.network.model import Model
 from cellgauge.recipe.stages import Stages
 
 FORMAT_VERSION = 2
+_KEPT_BACKGROUND_IN_VERSION_1 = (
+    "chan_vese",
+    "bls",
+    "lsbr",
+    "rsfe",
+    "drlse",
+    "two_step",
+    "three_step",
+)
 _MAX_BYTES = 50_000_000
 
 
@@ -62,6 +71,11 @@ def recipe_document(recipe: Stages) -> dict[str, Any]:
 
 def write_recipe(recipe: Stages, path: PathLike) -> None:
     """Write a recipe atomically."""
+    if recipe.unregistered:
+        raise InputError(
+            f"A recipe file cannot hold the function {recipe.method}; "
+            "register it as an entry point in the group cellgauge.methods."
+        )
     with atomic_path(path) as draft:
         draft.write_text(json.dumps(recipe_document(recipe), indent=2) + "\n", encoding="utf-8")
 
@@ -119,4 +133,11 @@ def _from_file[S: Stages](recipe_class: type[S], file: _RecipeFile) -> S:
         if model.digest != file.model.digest:
             raise InputError("Its weights are damaged.")
     recipe = recipe_class.create(file.method, file.split, channel=file.channel, model=model)
-    return recipe.with_settings(file.settings)
+    return recipe.with_settings(migrated_settings(int(file.version), recipe.method, file.settings))
+
+
+def migrated_settings(version: int, method: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that mean today what these meant in a file of an earlier version."""
+    if version == 1 and method in _KEPT_BACKGROUND_IN_VERSION_1:
+        return {"background": "keep", **settings}
+    return settings

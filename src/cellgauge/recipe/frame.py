@@ -1,5 +1,6 @@
 """One time point of one channel, calibrated once for all its planes and tiles."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,6 @@ from cellgauge.core.progress import span
 from cellgauge.imaging.calibration import as_numbers, normalise, normalised_plane
 from cellgauge.imaging.padding import data_box, find_padding, grid_step
 from cellgauge.imaging.plane import Plane
-from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.sampling import representative_mosaic
 from cellgauge.recipe.stages import Stages
@@ -39,7 +39,7 @@ class Frame:
     is_own_sample
         Whether ``sample`` is the data itself.
     margin
-        The context that a tile needs on each side, in pixels.
+        The context that a tile needs on each side, in pixels; infinite if planes must stay whole.
     origin
         The first row and column of ``data`` within all the data, if this is a window on it.
     """
@@ -55,13 +55,19 @@ class Frame:
     @classmethod
     def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> Frame:
         """Measure the intensity scale, the noise and, unless the recipe has one, the diameter."""
-        common, method = stages.common, METHODS[stages.method]
+        common, method = stages.common, stages.declared_method
         box = whole_box(data.shape)
-        is_own_sample = len(box) == 2 and data.shape[0] * data.shape[1] <= MAX_UNTILED_PIXELS
+        is_own_sample = len(box) == 2 and (
+            data.shape[0] * data.shape[1] <= MAX_UNTILED_PIXELS or not method.in_tiles
+        )
         if is_own_sample:
             data = memo.then("pixels").get(lambda: as_numbers(data))
-            step = grid_step(data)
-            box = memo.then("box").get(lambda: data_box(data, find_padding(data[::step, ::step])))
+            if method.in_tiles:
+                step = grid_step(data)
+                box = memo.then("box").get(
+                    lambda: data_box(data, find_padding(data[::step, ::step]))
+                )
+            memo = memo.then(*box)
             data = raw_sample = data[box]
         else:
             with span(0, 0):
@@ -80,12 +86,12 @@ class Frame:
         )
         calibrated = memo.then("calibrated", common.log, diameter)
         sample = calibrated.get(lambda: replace(plane, diameter=diameter))
-        margin = (method.reach + _CLUMP_MARGIN) * diameter
+        margin = (method.reach + _CLUMP_MARGIN) * diameter if method.in_tiles else math.inf
         return cls(data, box, sample, is_own_sample, margin, calibrated)
 
     def around(self, region: Box | None) -> Frame:
         """Return a window on a YX frame that holds a box and its margin; all of it for ``None``."""
-        if region is None:
+        if region is None or self.margin == math.inf:
             return self
         core = box_within(clip_box(region, self.box), self.box)
         window = window_around(core, self.margin, self.data.shape)
@@ -116,7 +122,8 @@ class Frame:
     def is_tiled(self, tile: int | None) -> bool:
         """Whether planes go in tiles, given the side that the caller asked for, if any."""
         height, width = self.data.shape[-2:]
-        return bool(max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS)
+        is_large = max(height, width) > tile if tile else height * width > MAX_UNTILED_PIXELS
+        return bool(is_large) and self.margin < math.inf
 
     def label_planes(
         self, label_plane: Callable[[Box, Plane, Memo], IntArray], tile: int | None = None

@@ -15,7 +15,6 @@ from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.imaging.plane import Plane
-from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.cleaning import drop_objects
 from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
@@ -74,8 +73,13 @@ def run_stages(
 
         # Segment and split each plane or tile.
         def label_plane(_: Box, plane: Plane, memo: Memo) -> IntArray:
-            found = memo.then(stages.method, stages.method_settings, stages.model)
-            sizes = common.smallest_areas(plane.diameter)
+            found = memo.then(
+                stages.unregistered or stages.method,
+                stages.method_settings,
+                stages.model,
+                common.background,
+            )
+            sizes = *common.smallest_areas(plane.diameter), common.min_area
             split = found.then(*sizes, common.fill_holes, stages.split, stages.split_settings)
             cells = split.get(
                 lambda: _split(stages, found.get(lambda: _segment(stages, plane)), plane)
@@ -91,7 +95,7 @@ def run_stages(
 
         # Clean, now that objects are whole across planes and tiles.
         if is_stack or frame.is_tiled(tile) or common.drop_border:
-            min_area, border_area = common.smallest_areas(diameter)
+            min_area, border_area = stages.smallest_areas(diameter)
             drop_objects(cells, min_area, math.inf if common.drop_border else border_area)
 
         if cells.shape == labels.shape and not region:
@@ -127,6 +131,11 @@ def _split(stages: Stages, found: Array, plane: Plane) -> IntArray:
     """Turn a method's foreground or labels into single cells that are large enough to keep."""
     min_area, border_area = stages.common.smallest_areas(plane.diameter)
     is_mask, fill_holes = found.dtype == bool, stages.common.fill_holes
+    if stages.keeps_labels and not is_mask:
+        cells = found.copy()
+        if stages.common.min_area:
+            drop_objects(cells, min_area, border_area)
+        return cells
     if is_mask:
         objects = label(found, min_area, fill_holes, border_area)
     else:
@@ -142,17 +151,17 @@ def _split(stages: Stages, found: Array, plane: Plane) -> IntArray:
 def _move_edges(stages: Stages, cells: IntArray, diameter: float) -> IntArray:
     moved = move_outlines(cells, stages.common.edge * diameter)
     if stages.common.edge < 0:
-        drop_objects(moved, *stages.common.smallest_areas(diameter))
+        drop_objects(moved, *stages.smallest_areas(diameter))
     return moved
 
 
 def _join_stack(stages: Stages, labels: IntArray, volume: Volume, diameter: float) -> None:
     """Join the planes' sections in place. Outlines move last, so that trimming does not undo it."""
     # A method that judges each place by its surroundings can miss a plane, and takes glow for cell.
-    is_local = METHODS[stages.method].reach > 0
+    is_local = stages.declared_method.reach > 0
     if is_local:
         extend_to_brighter(labels, volume)
-    if stages.split == "none":
+    if stages.split == "none" and not stages.keeps_labels:
         scipy.ndimage.label(labels > 0, output=labels)
     else:
         join_planes(labels, volume)

@@ -11,8 +11,9 @@ from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.core.image import Channel
 from cellgauge.core.settings import Settings, Spec, specs
 from cellgauge.imaging.plane import Plane
+from cellgauge.methods.external.function import Function
 from cellgauge.methods.method import Method
-from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.registry import METHODS, SPLITTERS, find_method
 from cellgauge.methods.splitter import Splitter
 from cellgauge.network.model import Model, default_model
 from cellgauge.recipe.common import CommonSettings
@@ -30,6 +31,8 @@ class Stages:
         The channel to segment, by name or index; ``None`` for the only one with signal.
     model
         Learned weights; ``None`` for the default's.
+    unregistered
+        The method, if it was given as a function and so cannot be found by its name.
     """
 
     method: str
@@ -39,11 +42,12 @@ class Stages:
     split_settings: Settings
     channel: Channel | None = None
     model: Model | None = None
+    unregistered: Method | None = None
 
     @classmethod
     def create(
         cls,
-        method: str = "auto",
+        method: str | Function = "auto",
         split: str = "auto",
         *,
         channel: Channel | None = None,
@@ -51,28 +55,45 @@ class Stages:
         **settings: Any,
     ) -> Self:
         """Start from the defaults of a method and a splitter, and apply some settings."""
-        method = _known("method", method, METHODS)
+        found = find_method(method)
         split = _known("splitter", split, SPLITTERS)
-        defaults = CommonSettings(), METHODS[method].settings(), SPLITTERS[split].settings()
+        defaults = CommonSettings(), found.settings(), SPLITTERS[split].settings()
         channel = channel.item() if isinstance(channel, np.generic) else channel
-        return cls(method, split, *defaults, channel, model).with_settings(settings)
+        unregistered = found if callable(method) else None
+        made = cls(found.name, split, *defaults, channel, model, unregistered=unregistered)
+        return made.with_settings(settings)
+
+    @property
+    def declared_method(self) -> Method:
+        """The method's declaration, which says what it can do."""
+        return self.unregistered or METHODS[self.method]
+
+    @property
+    def keeps_labels(self) -> bool:
+        """Whether the method's labels are final: it returns cells, and no splitter was chosen."""
+        return self.declared_method.returns_cells and self.split in ("auto", "none")
 
     @property
     def model_in_use(self) -> Model | None:
         """The weights on which the result depends, if it depends on any."""
-        if METHODS[self.method].uses_model or SPLITTERS[self.split].uses_model:
+        if self.declared_method.uses_model or SPLITTERS[self.split].uses_model:
             return self.model or default_model()
         return None
 
+    def smallest_areas(self, diameter: float) -> tuple[int, int]:
+        """Return the least areas of finished cells; another tool's have none unless one is set."""
+        is_unfiltered = self.keeps_labels and self.common.min_area is None
+        return (1, 1) if is_unfiltered else self.common.smallest_areas(diameter)
+
     def estimate_diameter(self, plane: Plane) -> float:
         """Measure the typical cell in the method's own way."""
-        method = METHODS[self.method]
+        method = self.declared_method
         return float(method.estimate_diameter(plane.pixels, plane.noise, *self._model_for(method)))
 
     def find_foreground(self, plane: Plane) -> Array:
         """Run the method."""
-        method = METHODS[self.method]
-        return method.run(plane, self.method_settings, *self._model_for(method))
+        method, settings = self.declared_method, self.method_settings
+        return method.find(plane, settings, self.model_in_use, self.common.background)
 
     def split_objects(self, objects: IntArray, plane: Plane) -> IntArray:
         """Run the splitter."""
