@@ -8,7 +8,7 @@ import tifffile
 from skimage.segmentation import expand_labels
 
 import cellgauge as cg
-from cellgauge.study.comparison import contest
+from cellgauge.study.comparison import rounds
 from tests.fields import NINE, photograph
 
 NAMES = ("control/a", "control/b", "drug <b>$x$/a", "drug <b>$x$/é")
@@ -72,8 +72,10 @@ def test_a_bad_file_and_a_lone_one_are_named_while_the_rest_finish(compare):
 
 def test_a_second_run_redoes_only_what_changed(compare, monkeypatch):
     compare()
-    first, played, play = ranking(), [], contest._play
-    monkeypatch.setattr(contest, "_play", lambda *job: played.append(job[-1].name) or play(*job))
+    first, played, play = ranking(), [], rounds._score_source
+    monkeypatch.setattr(
+        rounds, "_score_source", lambda *job: played.append(job[-1][0].name) or play(*job)
+    )
     compare()
     assert not played and ranking().equals(first)
     cg.write_labels("references/control/b_labels.png", NINE)

@@ -149,6 +149,28 @@ def test_it_saves_like_any_recipe_and_keeps_its_report_until_edited(tuned, tmp_p
         TunedRecipe.load(path)
 
 
+def test_a_recipe_that_release_0_1_tuned_opens_whole(tmp_path):
+    settings = {"diameter": 24.3, "edge": 0.0875, "min_area": None, "fill_holes": True}
+    settings |= {"drop_border": False, "log": False, "rescale": True, "method.smoothness": 0.04}
+    settings |= {"method.iterations": 10, "method.balance": 3.0, "split.splitting": 0.0}
+    recipe = {"method": "chan_vese", "split": "auto", "settings": settings}
+    tuning = {"improved": True, "default_error": 0.21, "held_out_error": 0.03, "p": 0.0}
+    tuning |= {"held_out_by": "region", "cells": 9, "images": 1, "trials": 22, "cancelled": False}
+    tuning |= {"notes": ["A note."], "unpaired": [], "failures": [], "recipe": recipe}
+    tuning["folds"] = [{"recipe": recipe, "held_out": {"23122b81a376b420": [3, 6]}}]
+    header = {"format": "cellgauge recipe", "version": 1, "cellgauge": "0.1.0"}
+    (path := tmp_path / "old.json").write_text(json.dumps(header | recipe | {"tuning": tuning}))
+    loaded = TunedRecipe.load(path)
+    assert loaded.settings == settings | {"background": "keep"}
+    assert (loaded.report.held_out_error, loaded.report.notes) == (0.03, ("A note.",))
+    assert loaded.report.folds[0].recipe == loaded
+    row = cg.compare(IMAGE, LOOSE, methods=[], recipes={"old": path}).table.iloc[0]
+    assert "on the 2 cells" in row.note
+    path.write_text(json.dumps(header | recipe | {"tuning": tuning | {"cells": "many"}}))
+    with pytest.raises(cg.InputError, match="damaged"):
+        TunedRecipe.load(path)
+
+
 def test_in_a_comparison_it_shows_the_held_out_score_only_on_its_own_image(tuned):
     plain = cg.Recipe.create("otsu")
     folds = tuple(replace(fold, recipe=plain) for fold in tuned.report.folds)

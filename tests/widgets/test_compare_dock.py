@@ -42,7 +42,7 @@ def try_all(dock, viewer, finish):
 
 
 def errors(dock):
-    return {row.name: row.match_error for row in dock.display.snapshot.standings.rows}
+    return {row.name: row.match_error for row in dock.display.snapshot.comparison.standings.rows}
 
 
 def visible(viewer):

@@ -1,4 +1,4 @@
-"""Match error in pieces that pair up between masks, and can be pooled or held out."""
+"""Match error per cell or image, kept as sum and count for paired tests."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from cellgauge.core.arrays import Array, BoolArray, FloatArray, IntArray
 from cellgauge.metrics.evaluation import Evaluation
 from cellgauge.metrics.result import Columns
 
-#: With fewer cells than this that nobody copied, the copies have to serve where they fairly can.
+#: With fewer uncopied cells than this, a copied cell counts for every mask but its source.
 _ENOUGH_OWN_CELLS = 5
 
 
@@ -32,7 +32,7 @@ class MatchErrors(NamedTuple):
 
     @property
     def samples(self) -> FloatArray:
-        """A value per piece, whose mean and standard error are those of the match error.
+        """A value per cell or image, whose mean and standard error are those of the match error.
 
         This linearises the ratio of two sums. Without added objects, it is each cell's own error.
         """
@@ -41,11 +41,11 @@ class MatchErrors(NamedTuple):
         return self.mean + (self.total - self.mean * self.number) / self.number.mean()
 
     def at(self, which: Array) -> MatchErrors:
-        """Keep some pieces."""
+        """Keep some cells or images."""
         return MatchErrors(self.total[which], self.number[which])
 
     def pooled(self, groups: IntArray) -> MatchErrors:
-        """Unite the pieces that share a group."""
+        """Sum the cells that share a group."""
         index = np.unique(groups, return_inverse=True)[1]
         return MatchErrors(*(np.bincount(index, values).astype(float) for values in self))
 

@@ -1,9 +1,8 @@
 """The contestants, and what each of them makes of an image."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from time import perf_counter
 from typing import Any
 
@@ -11,19 +10,14 @@ import numpy as np
 
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Image
 from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.examples import Example
 from cellgauge.study.lineup import splitter_variants
 
-#: Contestants run side by side only while their images add up to no more than this.
-_PIXELS_AT_ONCE = 50_000_000
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contestant:
     """A recipe or, without one, the masks that come with each image under this name.
 
@@ -39,8 +33,9 @@ class Contestant:
         """Its rough time, relative to Otsu's."""
         return METHODS[self.recipe.method].cost if self.recipe else 0.0
 
+    @cached_property
     def with_other_splitters(self) -> list[Contestant]:
-        """Return a contestant for each splitter but its own."""
+        """A contestant for each splitter but its own."""
         variants = splitter_variants(self.name, self.recipe) if self.recipe else {}
         return [Contestant(name, recipe) for name, recipe in variants.items()]
 
@@ -98,16 +93,6 @@ def attempt(contestant: Contestant, example: Example) -> Attempt:
         if example.fingerprint in fold.held_out
     ]
     return Attempt(found.labels, seconds, found.diameter, held_out)
-
-
-def quick_first[R](
-    job: Callable[[Contestant], R], contestants: Sequence[Contestant], image: Image
-) -> Iterator[tuple[Contestant, R | Failure]]:
-    """Yield each contestant with its job's result, or with the reason why it failed."""
-    ordered = sorted(contestants, key=lambda contestant: contestant.cost)
-    at_once = max(1, _PIXELS_AT_ONCE // math.prod(image.shape))
-    results = run_jobs(job, ordered, name=lambda contestant: contestant.name, at_once=at_once)
-    yield from zip(ordered, results, strict=True)
 
 
 @cache

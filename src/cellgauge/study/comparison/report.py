@@ -105,16 +105,16 @@ def _sample(comparison: Comparison) -> tuple[dict[str, Columns], dict[str, list[
     share = _MOST_POINTS / max(comparison.standings.cells, 1)
     pieces: dict[str, list[Columns]] = defaultdict(list)
     worst: dict[str, list[Thumbnail]] = {row.name: [] for row in ranked}
-    for sheet in comparison.sheets:
+    for scored in comparison.scores:
         chosen = None
         for name in worst:
-            score = sheet.scores[name]
+            score = scored.scores[name]
             cells = score.cells
             chosen = rng.random(len(cells["tet"])) < share if chosen is None else chosen
-            shown = chosen & (sheet.judges(name) | ~cells["counted"])
+            shown = chosen & (scored.judges(name) | ~cells["counted"])
             piece = {key: cells[key][shown] for key in ("tet", "tee", "border", "status")}
             if shown.any() or not pieces[name]:
-                condition = np.full(shown.sum(), sheet.condition or "(none)", object)
+                condition = np.full(shown.sum(), scored.condition or "(none)", object)
                 pieces[name].append(piece | {"condition": condition})
             candidates = worst[name] + score.worst
             worst[name] = nlargest(GALLERY_SIZE, candidates, key=lambda one: one.match_error)

@@ -15,7 +15,7 @@ from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison import wording
 from cellgauge.study.comparison.attempts import Contestant
 from cellgauge.study.comparison.scores import CELL_COLUMNS, ImageScores
-from cellgauge.study.comparison.standings import MEASURES, Standings, mean_d_seg, pooled_entries
+from cellgauge.study.comparison.standings import MEASURES, Standings, errors_by_image, mean_d_seg
 from cellgauge.study.examples import ReadOptions
 from cellgauge.study.ranking import Ranking
 
@@ -37,14 +37,15 @@ class Comparison:
     def __init__(
         self,
         contestants: Sequence[Contestant],
-        sheets: Iterable[ImageScores],
+        scores: Iterable[ImageScores],
         reading: ReadOptions,
-        unpaired: Sequence[str] = (),
         failures: Sequence[str] = (),
     ) -> None:
-        self.sheets, self.reading = sheets, reading
-        self.unpaired, self.failures = tuple(unpaired), tuple(failures)
-        self.standings = Standings([contestant.name for contestant in contestants], sheets)
+        self.scores, self.reading = scores, reading
+        self.failures = tuple(failures)
+        self.unpaired: tuple[str, ...] = ()
+        self.contestants = {one.name: one for one in contestants}
+        self.standings = Standings([contestant.name for contestant in contestants], scores)
         self.recipes = {one.name: one.recipe for one in contestants if one.recipe}
 
     @property
@@ -94,7 +95,7 @@ class Comparison:
                 groups[row.name, record["condition"]].append(record)
         rows = []
         for (name, condition), records in groups.items():
-            entries, cells = pooled_entries(records), sum(record["cells"] for record in records)
+            entries, cells = errors_by_image(records), sum(record["cells"] for record in records)
             error = entries.mean if entries.number.any() else None
             rows.append((name, condition, len(records), cells, error, mean_d_seg(records)))
         header = ("name", "condition", "images", "cells", "match_error", "mean_d_seg")
@@ -140,10 +141,10 @@ class Comparison:
     __repr__ = __str__
 
     def _cell_tables(self) -> Iterator[Columns]:
-        for sheet in self.sheets:
-            for name in filter(sheet.scores.__contains__, self.standings.records):
-                cells, judges = sheet.scores[name].cells, sheet.judges(name)
-                keys = {"image": sheet.image, "condition": sheet.condition, "name": name}
+        for scored in self.scores:
+            for name in filter(scored.scores.__contains__, self.standings.records):
+                cells, judges = scored.scores[name].cells, scored.judges(name)
+                keys = {"image": scored.image, "condition": scored.condition, "name": name}
                 yield {
                     **{key: np.full(len(judges), text, object) for key, text in keys.items()},
                     **{key: cells[key] for key in _CELL_COLUMNS if key in cells},

@@ -1,4 +1,4 @@
-"""Scoring the attempts on one image, so that no contestant marks its own work."""
+"""Scoring the attempts on one image. A method gets no credit for cells copied from it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -70,7 +70,7 @@ class ImageScores:
         barred = copied if enough_own_cells(cells["counted"], copied) else cells["copied"]
         return cells["counted"] & ~barred
 
-    def entries(self, name: str) -> MatchErrors:
+    def match_errors(self, name: str) -> MatchErrors:
         """Return the match error entries of each cell that judges a contestant."""
         score, judges = self.scores[name], self.judges(name)
         counted, added = score.cells["counted"], score.cells["added"]

@@ -1,4 +1,4 @@
-"""From sheets of scores to a ranked table."""
+"""From the scores of each image to a ranked table."""
 
 import math
 from collections import defaultdict
@@ -70,7 +70,7 @@ class Row:
 
 
 class Standings:
-    """The contestants in order, with the tests between them. It reads each sheet once.
+    """The contestants in order, with the tests between them. It reads each image once.
 
     Attributes
     ----------
@@ -84,15 +84,15 @@ class Standings:
         How many images there are, and how many of their cells count and were copied.
     """
 
-    def __init__(self, names: Sequence[str], sheets: Iterable[ImageScores]) -> None:
+    def __init__(self, names: Sequence[str], scores: Iterable[ImageScores]) -> None:
         self.records: dict[str, list[Record]] = {name: [] for name in names}
         self.images = self.cells = self.copied = 0
         self.binary = False
         self._partial_votes = 0
         self._failures: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for sheet in sheets:
-            self._read(sheet)
-        self._only = sheet if self.images == 1 else None
+        for scored in scores:
+            self._read(scored)
+        self._only = scored if self.images == 1 else None
         rows = [self._row(name) for name in names]
         ranked = sorted((r for r in rows if r.rank), key=lambda row: row.match_error or 0.0)
         self.rows = [replace(row, rank=place) for place, row in enumerate(ranked, 1)]
@@ -162,18 +162,18 @@ class Standings:
                 return [row, *(other for other in rows if other is not row)]
         return rows
 
-    def _read(self, sheet: ImageScores) -> None:
+    def _read(self, scored: ImageScores) -> None:
         self.images += 1
-        self.binary |= sheet.binary
-        self._partial_votes += sum(2 * score.looks_partial - 1 for score in sheet.scores.values())
-        if scores := [score.cells for score in sheet.scores.values()]:
-            counted = scores[0]["counted"]
+        self.binary |= scored.binary
+        self._partial_votes += sum(2 * score.looks_partial - 1 for score in scored.scores.values())
+        if tables := [score.cells for score in scored.scores.values()]:
+            counted = tables[0]["counted"]
             self.cells += int(counted.sum())
-            self.copied += int(np.sum(counted & np.any([one["copied"] for one in scores], axis=0)))
+            self.copied += int(np.sum(counted & np.any([one["copied"] for one in tables], axis=0)))
         for name, records in self.records.items():
-            records.append(_record(sheet, name))
-            if name in sheet.failures:
-                self._failures[name].append((sheet.image, sheet.failures[name]))
+            records.append(_record(scored, name))
+            if name in scored.failures:
+                self._failures[name].append((scored.image, scored.failures[name]))
 
     def _row(self, name: str) -> Row:
         if failures := self._failures.get(name):
@@ -187,7 +187,7 @@ class Standings:
         if not cells:
             note = "The reference's cells were copied from it, so they cannot judge it."
             return Row(None, name, **figures, note=note if self.copied else "")
-        entries = self._only.entries(name) if self._only else pooled_entries(records)
+        entries = self._only.match_errors(name) if self._only else errors_by_image(records)
         interval = mean_interval(entries.samples, bounds=(0, 1))
         held_out = sum(record["held_out"] for record in records)
         return Row(
@@ -207,7 +207,9 @@ class Standings:
     def _rankings(self, names: list[str]) -> dict[str, Ranking]:
         if only := self._only:
             return {
-                "match_error": rank({n: _by_cell(only, n, only.entries(n).samples) for n in names}),
+                "match_error": rank(
+                    {n: _by_cell(only, n, only.match_errors(n).samples) for n in names}
+                ),
                 "mean_d_seg": rank(
                     {
                         n: _by_cell(only, n, only.scores[n].cells["d_seg"][only.judges(n)])
@@ -224,8 +226,8 @@ class Standings:
         }
 
 
-def pooled_entries(records: Sequence[Record]) -> MatchErrors:
-    """Return one piece of the match error for each image."""
+def errors_by_image(records: Sequence[Record]) -> MatchErrors:
+    """Return the match error of each image, as sum and count."""
     number = np.array([record["entries"] for record in records], float)
     return MatchErrors(number * [record["match_error"] or 0 for record in records], number)
 
@@ -236,12 +238,12 @@ def mean_d_seg(records: Sequence[Record]) -> float | None:
     return sum(r["cells"] * (r["mean_d_seg"] or 0) for r in records) / cells if cells else None
 
 
-def _record(sheet: ImageScores, name: str) -> Record:
-    record: Record = {"image": sheet.image, "condition": sheet.condition, "name": name}
+def _record(scored: ImageScores, name: str) -> Record:
+    record: Record = {"image": scored.image, "condition": scored.condition, "name": name}
     record |= dict.fromkeys(MEASURES) | dict.fromkeys(("cells", "entries", "held_out"), 0)
-    if name not in sheet.scores:
-        return record | {"failure": sheet.failures.get(name)}
-    score, judges, entries = sheet.scores[name], sheet.judges(name), sheet.entries(name)
+    if name not in scored.scores:
+        return record | {"failure": scored.failures.get(name)}
+    score, judges, entries = scored.scores[name], scored.judges(name), scored.match_errors(name)
     return (
         record
         | score.figures
@@ -260,9 +262,9 @@ def _pooled(reduce: Any, records: Sequence[Record], key: str) -> Any:
     return np.asarray(reduce(values)).item() if values else None
 
 
-def _by_cell(sheet: ImageScores, name: str, values: FloatArray) -> FloatArray:
+def _by_cell(scored: ImageScores, name: str, values: FloatArray) -> FloatArray:
     """Spread the values of the cells that judge over all cells, so that they pair up."""
-    judges = sheet.judges(name)
+    judges = scored.judges(name)
     spread = np.full(len(judges), math.nan)
     spread[judges] = values
     return spread

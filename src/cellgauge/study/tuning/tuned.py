@@ -6,9 +6,11 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from pydantic import BaseModel, InstanceOf, TypeAdapter, ValidationError
+
 from cellgauge.core.atomic import PathLike, atomic_path
 from cellgauge.core.errors import InputError
-from cellgauge.recipe.files import recipe_document
+from cellgauge.recipe.files import migrated_settings, recipe_document
 from cellgauge.recipe.recipe import Recipe
 
 
@@ -61,7 +63,7 @@ class Tuning:
     notes: tuple[str, ...] = ()
     unpaired: tuple[str, ...] = ()
     failures: tuple[str, ...] = ()
-    folds: tuple[Fold, ...] = field(default=(), repr=False)
+    folds: tuple[InstanceOf[Fold], ...] = field(default=(), repr=False)
 
     @property
     def match_error(self) -> float:
@@ -105,15 +107,16 @@ class TunedRecipe(Recipe):
     def load(cls, path: PathLike) -> Self:
         """Read any recipe file, with its report unless its settings were edited since."""
         recipe = Recipe.load(path)
-        stored = json.loads(Path(path).read_bytes()).get("tuning")
-        if stored is None:
+        document = json.loads(Path(path).read_bytes())
+        if (stored := document.get("tuning")) is None:
             return cls.of(recipe, None)
+        version = int(document["version"])
         try:
-            folds = [Fold(_recipe(f["recipe"]), dict(f["held_out"])) for f in stored.pop("folds")]
-            is_unedited = _recipe(stored.pop("recipe")) == recipe
-            sentences = {key: tuple(stored[key]) for key in ("notes", "unpaired", "failures")}
-            report = Tuning(**stored | sentences, folds=tuple(folds))
-        except AttributeError, KeyError, TypeError, ValueError:
+            own = _StoredTuning.model_validate(stored)
+            folds = [Fold(fold.recipe.like(recipe, version), fold.held_out) for fold in own.folds]
+            report = TypeAdapter(Tuning).validate_python(stored | {"folds": folds})
+            is_unedited = own.recipe.like(recipe, version) == recipe
+        except ValidationError, InputError:
             raise InputError(
                 f'Cannot read the recipe {Path(path).name}: its "tuning" entry is damaged.'
             ) from None
@@ -146,5 +149,24 @@ def _entry(recipe: Recipe) -> dict[str, Any]:
     return {"method": recipe.method, "split": recipe.split, "settings": recipe.settings}
 
 
-def _recipe(entry: dict[str, Any]) -> Recipe:
-    return Recipe.create(entry["method"], entry["split"]).with_settings(entry["settings"])
+class _StoredRecipe(BaseModel):
+    method: str
+    split: str
+    settings: dict[str, Any]
+
+    def like(self, recipe: Recipe, version: int) -> Recipe:
+        """Rebuild it with the channels and weights of another recipe."""
+        made = Recipe.create(self.method, self.split, channel=recipe.channel, model=recipe.model)
+        return made.with_settings(migrated_settings(version, self.method, self.settings))
+
+
+class _StoredFold(BaseModel):
+    recipe: _StoredRecipe
+    held_out: dict[str, list[int]]
+
+
+class _StoredTuning(BaseModel):
+    """The recipes in a file's ``tuning`` entry. Its other keys are the fields of the report."""
+
+    recipe: _StoredRecipe
+    folds: list[_StoredFold]

@@ -62,7 +62,7 @@ class Display:
         say: Callable[[str], object],
     ) -> None:
         self._viewer, self._on_change, self._say = viewer, on_change, say
-        self.table, self.canvas, self.stage = RankedTable(), CompareCanvas(), PanelViewer(viewer)
+        self.table, self.canvas, self.panels = RankedTable(), CompareCanvas(), PanelViewer(viewer)
         self.view = ComboBox(choices=[(one.value, one) for one in View], tooltip=View.__doc__)
         self.plot = ComboBox(choices=[(one.value, one) for one in Plot], tooltip=Plot.__doc__)
         self.widget = Container(widgets=[buttons, row(self.view, self.plot)], labels=False)
@@ -101,7 +101,7 @@ class Display:
         if self.shows_path and self.sweep:
             path, index = self.sweep.path, self.sweep.index
             return f"threshold {path.levels[index]:.5g}", path.recipe(index)
-        contestants = self.snapshot.contestants if self.snapshot else {}
+        contestants = self.snapshot.comparison.contestants if self.snapshot else {}
         name = self.table.highlighted or ""
         return name, contestants[name].recipe if name in contestants else None
 
@@ -115,11 +115,11 @@ class Display:
 
     def show(self, field: ComparedImage, snapshot: Snapshot) -> None:
         """Fill the table."""
-        if not (self.snapshot and self.snapshot.standings.cells):
+        if not (self.snapshot and self.snapshot.comparison.standings.cells):
             self.table.is_users_choice = False  # A first ranking outweighs earlier browsing.
         self.field, self.snapshot, self.sweep = field, snapshot, None
         self.table.fill(snapshot)
-        has_cells = snapshot.standings.cells > 0
+        has_cells = snapshot.comparison.standings.cells > 0
         if not has_cells:
             with self.plot.changed.blocked():
                 self.plot.value = Plot.OVERLAID
@@ -139,7 +139,7 @@ class Display:
         """Give the viewer back."""
         with self.view.changed.blocked():
             self.view.value = View.OWN
-        self.stage.close()
+        self.panels.close()
 
     def draw(self) -> None:
         """Draw the plot and the panels."""
@@ -157,7 +157,7 @@ class Display:
     def draw_panels(self) -> None:
         """Show the chosen rows, or the threshold under the handle, on the plane in view."""
         if self.view.value is View.OWN or not (self.field and self.snapshot):
-            self.stage.close()
+            self.panels.close()
             return
         self._borrowed, self._plane = self.view.value, self.field.position()
         index = self.sweep.example if self.shows_path and self.sweep else self.example
@@ -179,15 +179,17 @@ class Display:
         elif view is View.SIDE_BY_SIDE:
             for style, labels in masks.items():
                 pictures[style.name] = panels.outlined(grey, {style: labels}, reference)
-        if view is View.DISAGREEMENT or (len(pictures) > 1 and not self.snapshot.standings.cells):
+        if view is View.DISAGREEMENT or (
+            len(pictures) > 1 and not self.snapshot.comparison.standings.cells
+        ):
             every = [plane(one[index].labels) for one in attempts.values()]
             voters = list(masks.values()) if len(masks) > 1 else every
             pictures[f"where {len(voters)} disagree"] = panels.disagreement(grey, voters)
-        self.stage.show(self.field, pictures)
+        self.panels.show(self.field, pictures)
 
     def follow_sliders(self, event: object = None) -> None:
         """Show another frame or plane, if the sliders have moved to one."""
-        is_live = self.stage.is_open and not self.stage.changing
+        is_live = self.panels.is_open and not self.panels.changing
         if is_live and self.field and self.field.position() != self._plane:
             self.draw_panels()
 
@@ -196,7 +198,7 @@ class Display:
         if not (self.field and self.table.shown):
             return
         self.canvas.mark(row)
-        if not self.stage.is_open:
+        if not self.panels.is_open:
             self.enter()
             self.draw_panels()
         cells = {style.name: self._cells(style.name) for style in self.table.shown}
@@ -208,7 +210,7 @@ class Display:
             "X": cell["column"],
         }
         side = cell["area"] ** (1 / (3 if "plane" in cell else 2))
-        self.stage.go_to(self.field.to_world(point), side * abs(self.field.layer.scale[-1]))
+        self.panels.go_to(self.field.to_world(point), side * abs(self.field.layer.scale[-1]))
         fates = (
             f"{name} {one['match_error'][row]:.2f} ({STATUS_STYLES[one['status'][row]].name})"
             for name, one in cells.items()
@@ -217,7 +219,7 @@ class Display:
 
     def drag_to(self, index: int) -> None:
         """Move the handle along the threshold path, and the mask with it."""
-        if (sweep := self.sweep) is None or (index == sweep.index and self.stage.is_open):
+        if (sweep := self.sweep) is None or (index == sweep.index and self.panels.is_open):
             return
         sweep.index = index
         self.canvas.mark(index)
@@ -233,8 +235,10 @@ class Display:
         assert self.snapshot is not None
         parts = [
             cells | {"frame": np.full(len(cells["tet"]), example.frame)}
-            for example, sheet in zip(self.snapshot.examples, self.snapshot.sheets, strict=True)
-            for cells in [sheet.scores[name].cells]
+            for example, scored in zip(
+                self.snapshot.examples, self.snapshot.comparison.scores, strict=True
+            )
+            for cells in [scored.scores[name].cells]
         ]
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 

@@ -67,7 +67,7 @@ class CompareDock(Dock):
         layout = self.body.native.layout()
         layout.setSpacing(4)
         layout.setStretchFactor(self.display.widget.native, 1)
-        self._board = LiveComparison()
+        self._live = LiveComparison()
         self._field: ComparedImage | None = None
         self._recipes: list[Contestant] = []
         self._methods: list[str] = []
@@ -131,7 +131,7 @@ class CompareDock(Dock):
 
     def layers_changed(self) -> None:
         """Keep up with the user's layers."""
-        if not self.display.stage.changing:
+        if not self.display.panels.changing:
             self.choices.follow_layers()
             self._rescore()
 
@@ -145,7 +145,7 @@ class CompareDock(Dock):
         if self._field is not None:
             self.runner.abandon()
             self.runner.message.say("")
-        self._board, self._field, self._scored = LiveComparison(), None, None
+        self._live, self._field, self._scored = LiveComparison(), None, None
         self._watcher.watch()
         self.display.clear()
         self._show_next_step()
@@ -175,7 +175,7 @@ class CompareDock(Dock):
         return pixels, facts and (facts.complete, dict(facts.origins)), self.choices.partial.value
 
     def _play(self, message: str, then: Callable[[], object] | None = None) -> None:
-        field, board, methods, masks = self._field, self._board, self._methods, self._masks()
+        field, live, methods, masks = self._field, self._live, self._methods, self._masks()
         if field is None:
             return
         self._scored = self._labels_state(field)
@@ -187,16 +187,18 @@ class CompareDock(Dock):
         finished = []
 
         def work() -> Iterator[Snapshot]:
-            yield from board.play(read(), contestants, methods)
+            yield from live.run(read(), contestants, methods)
             finished.append(True)
 
         def end() -> None:
             if (snapshot := self.display.snapshot) is None:
                 return
             if not finished:  # What Cancel cut off must not start again with the next edit.
-                self._recipes = [one for one in snapshot.contestants.values() if one.recipe]
+                self._recipes = [
+                    one for one in snapshot.comparison.contestants.values() if one.recipe
+                ]
                 self._methods = []
-            if snapshot.standings.looks_partial and not self.choices.is_guessed_partial:
+            if snapshot.comparison.standings.looks_partial and not self.choices.is_guessed_partial:
                 self.choices.guess_partial()
             if self._labels_state(field) != self._scored and finished:
                 self._play(message, then)
@@ -248,7 +250,6 @@ class CompareDock(Dock):
             self._show_leaders(_TUNED)
             self.runner.message.say(f"{report} It has {describe(found[0])}.")
 
-        self._board.forget(_TUNED)
         self._recipes = [one for one in self._recipes if one.name != _TUNED]
         self._recipes.append(Contestant(_TUNED, found[0]))
         self._play("Scoring the tuned recipe…", show)
@@ -257,7 +258,9 @@ class CompareDock(Dock):
         display, (name, recipe) = self.display, self.display.chosen
         self.use_button.enabled = recipe is not None
         self.use_button.text = f"Use this: {name}" if recipe else "Use this"
-        self.tune_button.enabled = bool(display.snapshot and display.snapshot.standings.cells)
+        self.tune_button.enabled = bool(
+            display.snapshot and display.snapshot.comparison.standings.cells
+        )
         if display.snapshot and display.shows_path and not display.sweep and not self.runner.busy:
             index, cache = display.example, StageCache()
             example = display.snapshot.examples[index]
@@ -272,7 +275,7 @@ class CompareDock(Dock):
 
     def _on_users_layers(self, event: object) -> None:
         # The list is still sending its event, so its layers are changed afterwards.
-        if self.display.stage.is_open and not self.display.stage.changing:
+        if self.display.panels.is_open and not self.display.panels.changing:
             self._leave_soon.start()
 
     def _on_theme(self, event: object) -> None:

@@ -16,8 +16,9 @@ from cellgauge.core.image import Image
 from cellgauge.core.reference import Reference
 from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
 from cellgauge.study.examples import Example, ReadOptions, Source
-from cellgauge.widgets.common.layers import full_data, placement, plane_index, reference_of
-from cellgauge.widgets.common.scope import Selection, complete_within, select, visible_region
+from cellgauge.widgets.common.layers import full_data, placement, plain_shape, plane_index
+from cellgauge.widgets.common.scope import Selection, select, visible_region
+from cellgauge.widgets.common.slicing import LayerPart
 
 #: Every contestant's labels stay in memory, at about two bytes a pixel.
 _MOST_PIXELS = 200_000_000
@@ -83,10 +84,9 @@ class ComparedImage:
 
     def checksum(self, layer: Labels) -> int:
         """Return a number that changes when the compared part of a layer is edited."""
-        data = full_data(layer)
-        if not isinstance(data, np.ndarray) or not self._fits(layer):
+        if not isinstance(data := full_data(layer), np.ndarray):
             return id(data)
-        return zlib.crc32(np.ascontiguousarray(data[self._index(layer)]).data)
+        return zlib.crc32(np.ascontiguousarray(self._part(layer).data).data)
 
     def position(self) -> dict[str, int]:
         """Return where the sliders are along the compared T and Z axes."""
@@ -112,30 +112,20 @@ class ComparedImage:
     def _stack_axes(self) -> str:
         return str(self.selection.image.axes).partition("Y")[0]
 
-    def _fits(self, layer: Labels) -> bool:
-        shape = full_data(layer).shape
-        return shape[-2:] == self.selection.shape[-2:] and all(
-            not isinstance(at, int) or at < size
-            for at, size in zip(self._index(layer), shape, strict=True)
-        )
-
-    def _index(self, layer: Labels) -> tuple[Any, ...]:
-        """Line a layer up with the image by their last axes, as napari does."""
-        own, spare = self.selection.index, layer.ndim - 2 - len(self.selection.index)
-        leading = plane_index(self.viewer, layer)[:spare] + own if spare > 0 else own[-spare:]
-        return (*leading, *self.region)
+    def _part(self, layer: Labels) -> LayerPart:
+        """Slice a layer like the image. One of another size keeps that size, and is refused."""
+        fits = plain_shape(layer)[-2:] == self.selection.shape[-2:]
+        return LayerPart.of(self.viewer, layer, self.scope, self.region if fits else None)
 
     def _labels(self, layer: Labels) -> Any:
-        data = full_data(layer)
-        part = data[self._index(layer)] if self._fits(layer) else data
-        return part.copy() if isinstance(part, np.ndarray) else part
+        data = self._part(layer).data
+        return data.copy() if isinstance(data, np.ndarray) else data
 
     def _reference(self, layer: Labels) -> Reference:
-        whole, data = reference_of(layer), self._labels(layer)
-        if not self._fits(layer) or data.shape != self.shape:
+        if (part := self._part(layer)).shape != self.shape:
             raise InputError(
-                f"The reference {layer.name} is {format_shape(whole.shape)} but {self.layer.name} "
-                f"is {format_shape(self.selection.shape)}; they must cover the same pixels."
+                f"The reference {layer.name} is {format_shape(plain_shape(layer))} but "
+                f"{self.layer.name} is {format_shape(self.selection.shape)}; they must cover the "
+                "same pixels."
             )
-        complete = complete_within(whole, self._index(layer))
-        return replace(whole, data=data, complete=complete, axes=None, spacing=None)
+        return replace(part.reference(), data=self._labels(layer), axes=None, spacing=None)

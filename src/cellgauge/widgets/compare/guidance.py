@@ -30,18 +30,18 @@ def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
 
 def summary(snapshot: Snapshot, field: ComparedImage, guessed_partial: bool) -> tuple[str, str]:
     """Return the verdict, and what the user must know about it."""
-    notes = wording.notes(snapshot.standings)
+    notes = wording.notes(snapshot.comparison.standings)
     if guessed_partial:
         notes.append("Few cells are drawn, so the box above was ticked.")
     if field.is_cropped:
         notes.append("The image is very large, so only the part that was in view is compared.")
-    if not snapshot.standings.cells:
+    if not snapshot.comparison.standings.cells:
         return f"{_DRAW}, and the methods are ranked here.", " ".join(notes)
-    return wording.verdict(snapshot.standings), " ".join(notes)
+    return wording.verdict(snapshot.comparison.standings), " ".join(notes)
 
 
 def first_choice(snapshot: Snapshot, first: str | None = None) -> list[str]:
     """Pick enough methods to fill four panels; without a reference, one shows the disagreement."""
-    advised = [row.name for row in snapshot.standings.advised]
+    advised = [row.name for row in snapshot.comparison.standings.advised]
     names = advised[:_PANELS] or list(snapshot.attempts)[: _PANELS - 1]
     return list(dict.fromkeys([first, *names] if first else names))[:_PANELS]

@@ -64,7 +64,7 @@ class RankedTable(QTableWidget):
     def fill(self, snapshot: Snapshot) -> None:
         """Show the standings, keeping the ticks and the highlight by name."""
         self._showable = list(snapshot.attempts)
-        rows, columns = snapshot.standings.rows, _columns(snapshot)
+        rows, columns = snapshot.comparison.standings.rows, _columns(snapshot)
         self.blockSignals(True)
         self.clearSpans()
         self.setRowCount(len(rows))
@@ -106,7 +106,7 @@ class RankedTable(QTableWidget):
     def _fill_row(
         self, line: int, row: Row, columns: list[wording.Column], snapshot: Snapshot
     ) -> None:
-        recipe = snapshot.contestants[row.name].recipe
+        recipe = snapshot.comparison.contestants[row.name].recipe
         about = f"{row.name}: {describe(recipe) if recipe else 'a Labels layer'}. {row.note}"
         name = _item(row.name, about, Qt.AlignmentFlag.AlignLeft)
         name.setData(_NAME, row.name)
@@ -130,10 +130,12 @@ class RankedTable(QTableWidget):
 
 
 def _columns(snapshot: Snapshot) -> list[wording.Column]:
-    if snapshot.standings.cells:
-        return wording.applicable_columns(snapshot.standings.rows) or list(wording.COLUMNS[:1])
+    if snapshot.comparison.standings.cells:
+        return wording.applicable_columns(snapshot.comparison.standings.rows) or list(
+            wording.COLUMNS[:1]
+        )
     objects = {
-        name: sum(sheet.scores[name].figures["objects"] for sheet in snapshot.sheets)
+        name: sum(scored.scores[name].figures["objects"] for scored in snapshot.comparison.scores)
         for name in snapshot.attempts
     }
     count = wording.Column("Objects", "How many it found.", lambda row: f"{objects[row.name]:,}")
