@@ -192,6 +192,18 @@ def test_a_closed_dock_is_idle(viewer, qtbot, name):
     assert all(dock.closed and not dock.runner.busy for dock in docks)
 
 
+@pytest.mark.parametrize("name", ["Segment", "Reference", "Metrics", "Compare"])
+def test_a_name_that_is_taken_is_napari_s_to_change(viewer, show, name):
+    viewer.add_image(IMAGE)
+    reference, mask = (viewer.add_labels(NINE.copy(), name=n) for n in ("reference", "pred"))
+    dock = show(name)
+    before = [choice.value for choice in dock._layer_choices]
+    reference.name = "cells"
+    mask.name = "cells"
+    assert mask.name == "cells [1]"
+    assert [choice.value for choice in dock._layer_choices] == before
+
+
 def test_a_reference_is_offered_a_name_beside_its_image(viewer, show, tmp_path, monkeypatch):
     (tmp_path / "plate").mkdir()
     tifffile.imwrite(tmp_path / "plate" / "a.tif", IMAGE)

@@ -5,11 +5,13 @@ import dask.array as da
 import numpy as np
 import pytest
 import tifffile
+from napari.layers import _layer_actions
 
 import cellgauge as cg
 from cellgauge.core.progress import checkpoint
 from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.common import scope
+from cellgauge.widgets.common.layers import image_of, reference_of
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, discs, photograph, same_partition
 
@@ -189,7 +191,7 @@ def test_split_takes_the_channel_in_view_of_a_hyperstack(viewer, dock, press):
     assert result.data.max(axis=(2, 3)).tolist() == [[2, 0]] * 5
 
 
-def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
+def test_a_saved_recipe_is_the_one_on_show_and_runs_on_a_folder(
     viewer, dock, press, finish, tmp_path
 ):
     viewer.add_image(IMAGE)
@@ -197,7 +199,7 @@ def test_a_saved_recipe_keeps_the_diameter_and_runs_on_a_folder(
     layer = press()
     dock.recipes.save(tmp_path / "r.json")
     saved = cg.Recipe.load(tmp_path / "r.json")
-    assert saved.common.diameter == pytest.approx(24, rel=0.15)
+    assert saved.common.diameter is None
     assert saved.common.edge == 0.012345
     dock.recipe = cg.Recipe.create()
     dock.recipes.load(tmp_path / "r.json")
@@ -225,6 +227,81 @@ def test_a_folder_of_unnamed_stacks_is_read_as_the_dock_reads_its_own(
     dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
     finish(dock.recipes)
     assert cg.read_labels(tmp_path / "out" / "a.tif").max(axis=(1, 2)).tolist() == [5, 5, 5, 5, 9]
+
+
+def save_channels(path, **channels):
+    tags = {"axes": "CYX", "Labels": list(channels), "unit": "um"}
+    pixels = np.stack(list(channels.values())).astype(np.uint16)
+    tifffile.imwrite(path, pixels, imagej=True, resolution=(2, 2), metadata=tags)
+    return path
+
+
+def test_the_channel_is_saved_loaded_and_followed_by_name(viewer, dock, press, tmp_path):
+    viewer.open(save_channels(tmp_path / "a.tif", GFP=FIVE, DAPI=IMAGE), plugin="napari")
+    press()
+    dock.channel.value = 1
+    assert dock.form.fields["diameter"].native.placeholderText() == "auto"
+    dock.recipes.save(tmp_path / "r.json")
+    assert cg.Recipe.load(tmp_path / "r.json") == cg.Recipe.create(channel="DAPI")
+
+    viewer.open(save_channels(tmp_path / "b.tif", DAPI=IMAGE, GFP=FIVE), plugin="napari")
+    assert (dock.channel.value, press().data.max()) == (0, 9)
+    dock.recipe = cg.Recipe.create(channel="gfp")
+    assert press().data.max() == 5
+    dock.recipe = cg.Recipe.create(channel="actin")
+    assert "no channel actin" in dock.runner.message.value
+    assert dock.recipe.channel == "GFP"
+
+
+@pytest.mark.parametrize("is_rolled", [False, True])
+@pytest.mark.parametrize("is_file", [False, True])
+def test_two_channels_last_get_a_channel_box(viewer, dock, press, tmp_path, is_rolled, is_file):
+    pixels = np.dstack([IMAGE, FIVE])
+    if is_file:
+        tifffile.imwrite(
+            tmp_path / "a.tif", pixels, photometric="minisblack", planarconfig="contig"
+        )
+        viewer.open(tmp_path / "a.tif", plugin="napari")
+    else:
+        viewer.add_image(pixels)
+    if is_rolled:
+        viewer.dims.order = (2, 0, 1)
+    viewer.dims.set_point(2, 0)
+    assert dock.channel.choices == (0, 1)
+    assert np.array_equal(press().data, cg.segment(IMAGE))
+    dock.channel.value = 1
+    assert np.array_equal(press().data, cg.segment(FIVE))
+    assert viewer.dims.displayed == (1, 2)
+
+
+def test_a_side_view_has_no_plane_in_view(viewer, dock, press):
+    stack = viewer.add_image(np.stack([IMAGE] * 6))
+    viewer.dims.roll()
+    assert press() is stack
+    assert "side view" in dock.runner.message.value
+    choose(dock, "All frames")
+    assert press().data.max(axis=(1, 2)).tolist() == [9] * 6
+
+
+def test_layers_and_axes_may_differ_in_unit(viewer, dock, press):
+    stack, axes = np.stack([IMAGE] * 6), {"axis_labels": ("z", "y", "x")}
+    in_microns = viewer.add_image(stack, scale=(2, 0.5, 0.5), units="um", **axes)
+    mixed = viewer.add_image(stack, scale=(2, 500, 500), units=("um", "nm", "nm"), **axes)
+    viewer.add_image(stack, scale=(2000, 500, 500), units="nm", **axes)
+    viewer.dims.set_current_step(0, 2)
+    dock.image.value = in_microns
+    assert np.flatnonzero(press().data.any(axis=(1, 2))).tolist() == [2]
+    assert image_of(mixed).spacing == pytest.approx((2000, 500, 500))
+
+
+@pytest.mark.parametrize("action", [_layer_actions._split_stack, _layer_actions._project])
+def test_split_stack_and_projections_keep_the_pixel_size(viewer, dock, press, tmp_path, action):
+    viewer.open(save_channels(tmp_path / "a.tif", GFP=FIVE, DAPI=IMAGE), plugin="napari")
+    action(viewer.layers)
+    dock.image.value = viewer.layers[-1]
+    mask = reference_of(press())
+    assert (mask.spacing, mask.unit, mask.max()) == ((0.5, 0.5), "µm", 9)
+    assert dock.recipe.channel == ("DAPI" if action is _layer_actions._split_stack else None)
 
 
 def test_a_closed_dock_does_no_work(viewer, open_dock, qtbot):

@@ -16,7 +16,9 @@ from cellgauge.core.errors import InputError
 from cellgauge.widgets.common.controls import button, row
 from cellgauge.widgets.common.conversion_offer import ConversionOffer
 from cellgauge.widgets.common.layers import image_layers, labels_layers
+from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
 from cellgauge.widgets.common.runner import Runner
+from cellgauge.widgets.common.sources import remember_source
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
 _MIN_WIDTH = 320
@@ -46,6 +48,8 @@ class Dock(Container):
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
             self.follow(emitter, self._refresh_choices)
+        for layer in image_layers(self.viewer):
+            remember_source(layer)
 
     def lay_out(self, *widgets: Widget, stretch: bool = True) -> None:
         """Fill the dock from the top; ``stretch=False`` lets a widget take the spare height."""
@@ -99,6 +103,19 @@ class Dock(Container):
         )
         self._layer_choices.append(choice)
         return choice
+
+    def follow_new_images(self, choice: ComboBox) -> None:
+        """Move a choice on to each image file that is opened, since that covers the last one."""
+
+        def take(event: Any) -> None:
+            layer, chosen = event.value, choice.value
+            is_image = layer in image_layers(self.viewer) and not looks_like_labels(layer)
+            # The channels of one file arrive as layers, of which the first stays chosen.
+            if is_image and chosen and layer.source.path not in (None, chosen.source.path):
+                choice.reset_choices()
+                choice.value = layer
+
+        self.follow(self.viewer.layers.events.inserted, take)
 
     def follow(self, emitter: Any, callback: Callable[..., object]) -> None:
         """Connect to one of napari's events for as long as the dock is open."""
@@ -156,6 +173,10 @@ class Dock(Container):
         return next((file.parent for file in files if file.exists()), Path()).absolute()
 
     def _refresh_choices(self, event: object = None) -> None:
+        if len({layer.name for layer in self.viewer.layers}) < len(self.viewer.layers):
+            return  # A layer was given a name that is taken, and napari is about to change it.
+        for layer in image_layers(self.viewer):
+            remember_source(layer)
         self.conversion_offer.refresh()
         for choice in self._layer_choices:
             choice.reset_choices()

@@ -10,15 +10,28 @@ from napari import layers as napari_layers
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 
-from cellgauge.core.arrays import ArrayValue, IntArray
+from cellgauge.core.arrays import ArrayValue, FloatArray, IntArray
+from cellgauge.core.errors import InputError
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Image
 from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
-from cellgauge.widgets.common.sources import file_facts
+from cellgauge.widgets.common.sources import file_facts, file_header
 
-#: ``layer.metadata`` keys: a Reference's facts but for its pixels, and the recipe behind a mask.
+# The keys of ``layer.metadata``.
+#: On an Image layer: the whole image that it shows, and which channel of that.
+IMAGE_KEY, CHANNEL_KEY = "cellgauge image", "cellgauge channel"
+#: On an Image layer: the pixel size along Z, Y and X, once the user has given the z step.
+SPACING_KEY = "cellgauge spacing"
+#: A Reference's facts but for its pixels.
 REFERENCE_KEY = "cellgauge reference"
-RECIPE_KEY = "cellgauge recipe"
+#: On a Labels layer: the ``unique_id`` of the Image layer that it was made on.
+PARENT_KEY = "cellgauge parent"
+#: On a mask: its recipe, the name of its nuclei's layer, and the ranges of measurements to keep.
+RECIPE_KEY, NUCLEI_KEY, KEEP_KEY = "cellgauge recipe", "cellgauge nuclei", "cellgauge keep"
+#: On a learned mask: its labels before learning, and the ids of the references that taught it.
+BEFORE_KEY, TAUGHT_KEY = "cellgauge before", "cellgauge taught by"
+#: On a mask that another dock keeps saved: a function of no arguments that saves it now.
+SAVE_KEY = "cellgauge save"
 #: Marks a layer that a dock shows for its own ends; such layers are never offered as choices.
 OVERLAY_KEY = "cellgauge overlay"
 #: The image must show through its labels, or nobody can judge them.
@@ -54,11 +67,38 @@ def plain_shape(layer: Layer) -> tuple[int, ...]:
     return tuple(full_data(layer).shape[: layer.ndim])
 
 
+def world_to_data(viewer: ViewerModel, layer: Layer, position: Any) -> FloatArray:
+    """Turn a position in the viewer into a layer's coordinates, whatever units each is in."""
+    own = np.r_[np.zeros(layer.ndim), position][-layer.ndim :]
+    return layer.world_to_data(own * _unit_factors(viewer, layer))
+
+
+def data_to_world(viewer: ViewerModel, layer: Layer, point: Any) -> FloatArray:
+    """Turn a point of a layer into a position on the viewer's last axes."""
+    return np.divide(layer.data_to_world(point), _unit_factors(viewer, layer))
+
+
+def point_in_view(viewer: ViewerModel, layer: Layer) -> tuple[int, ...]:
+    """Return the index on each of a layer's axes at which the sliders are."""
+    position = np.rint(world_to_data(viewer, layer, viewer.dims.point))
+    return tuple(np.clip(position, 0, np.subtract(plain_shape(layer), 1)).astype(int).tolist())
+
+
 def plane_index(viewer: ViewerModel, layer: Layer) -> tuple[int, ...]:
     """Return the indices, on a layer's axes before the last two, of the plane in view."""
-    position = np.rint(layer.world_to_data(viewer.dims.point))[:-2]
-    sizes = full_data(layer).shape[: len(position)]
-    return tuple(int(np.clip(at, 0, size - 1)) for at, size in zip(position, sizes, strict=True))
+    return point_in_view(viewer, layer)[:-2] if layer.ndim > 2 else ()
+
+
+def move_slider(viewer: ViewerModel, layer: Layer, axis: int, index: int) -> None:
+    """Bring an index on one of a layer's axes into view."""
+    position = data_to_world(viewer, layer, index * np.eye(layer.ndim)[axis])
+    viewer.dims.set_point(axis - layer.ndim, position[axis])
+
+
+def check_plane_in_view(viewer: ViewerModel) -> None:
+    """Refuse a side view, in which no plane of rows and columns is shown."""
+    if not {viewer.dims.ndim - 2, viewer.dims.ndim - 1} <= set(viewer.dims.displayed):
+        raise InputError("This is a side view; turn back to the 2D view of rows and columns.")
 
 
 def plane_in_view(viewer: ViewerModel, layer: Layer) -> Any:
@@ -72,7 +112,7 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 
     With ``guess_channels``, an image's last short axis that has no name holds its channels.
     """
-    stated = _stated_geometry(layer).axes or stated_facts(layer).get("axes")
+    stated = stated_geometry(layer).axes or stated_facts(layer).get("axes")
     count = layer.ndim - 2
     if stated and stated[count : count + 2] == "YX":
         return str(stated[:count])
@@ -88,26 +128,43 @@ def leading_axes(layer: Layer, guess_channels: bool = True) -> str:
 
 def image_of(layer: Layer) -> Image:
     """Return a layer's data with its geometry. ``axes`` is None unless the layer names them all."""
+    stated = stated_geometry(layer)
     axes = leading_axes(layer) + ("YXC" if getattr(layer, "rgb", False) else "YX")
-    stated = _stated_geometry(layer)
-    spacing, unit = _pixel_size(layer, axes)
-    return Image(
-        full_data(layer),
-        None if "?" in axes else axes,
-        spacing or stated.spacing,
-        unit if spacing else stated.unit,
-        stated.channel_names,
-    )
+    if str(stated.axes).endswith("YXC"):
+        axes = str(stated.axes)
+    spacing, unit = _pixel_size(layer, axes, stated)
+    known = None if "?" in axes else axes
+    return Image(full_data(layer), known, spacing, unit, stated.channel_names)
 
 
 def reference_of(layer: Labels) -> Reference:
     """Return a Labels layer's live array, not a copy, with the facts that the layer carries."""
-    facts = dict(stated_facts(layer))
-    geometry = image_of(layer)
-    facts["axes"] = geometry.axes
-    if geometry.spacing:
-        facts.update(spacing=geometry.spacing, unit=geometry.unit)
-    return Reference(geometry.data, **facts)
+    image = image_of(layer)
+    geometry: dict[str, Any] = {"axes": image.axes, "spacing": image.spacing, "unit": image.unit}
+    return Reference(image.data, **stated_facts(layer) | geometry)
+
+
+def stated_geometry(layer: Layer) -> Image:
+    """Return what a layer's data, reader or file says of its axes, pixel size and channels."""
+    if isinstance(layer.data, Image):
+        return layer.data
+    if isinstance(layer, Labels) and (facts := stated_facts(layer)):
+        return Image(None, facts.get("axes"), facts.get("spacing"), facts.get("unit"))
+    whole = layer.metadata.get(IMAGE_KEY) or file_header(layer)
+    shape = tuple(full_data(layer).shape)
+    if whole.data is None or whole.shape == shape:
+        return whole
+    # The layer is one channel of the whole, or Split Stack or a projection took its first axes.
+    letters = whole.axes or "?" * (whole.ndim - 2) + "YX"
+    sizes = list(zip(letters, whole.shape, strict=True))
+    one_channel = [(axis, size) for axis, size in sizes if axis != "C"]
+    for kept in [one_channel] if CHANNEL_KEY in layer.metadata else [sizes, one_channel]:
+        axes, kept_shape = zip(*kept[-len(shape) :], strict=True)
+        if kept_shape == shape and "Y" in axes:
+            spacing = whole.spacing if "Z" in axes else whole.spacing and whole.spacing[-2:]
+            names = whole.channel_names if "C" in axes else ()
+            return Image(None, whole.axes and "".join(axes), spacing, whole.unit, names)
+    return Image(None)
 
 
 def stated_facts(layer: Layer) -> dict[str, Any]:
@@ -116,7 +173,7 @@ def stated_facts(layer: Layer) -> dict[str, Any]:
         return dict(layer.metadata[REFERENCE_KEY])
     if isinstance(layer.data, Reference):
         return reference_facts(layer.data)
-    return file_facts(layer, full_data(layer).shape)[1]
+    return file_facts(layer, full_data(layer).shape)
 
 
 def reference_facts(reference: Reference) -> dict[str, Any]:
@@ -141,7 +198,11 @@ def add_labels_on(
     if isinstance(labels, Reference):
         metadata = {REFERENCE_KEY: reference_facts(labels), **options.pop("metadata", {})}
         labels, options = labels.data, {**options, "metadata": metadata}
-    where = {} if target is None else placement(target, labels.ndim)
+    where = {}
+    if target is not None:
+        where = placement(target, labels.ndim)
+        parent = target.metadata.get(PARENT_KEY) if isinstance(target, Labels) else target.unique_id
+        options["metadata"] = {PARENT_KEY: parent, **options.get("metadata", {})}
     return viewer.add_labels(labels, name=name, **{"opacity": OPACITY, **where, **options})
 
 
@@ -188,12 +249,6 @@ def placement(layer: Layer, ndim: int) -> dict[str, Any]:
     }
 
 
-def _stated_geometry(layer: Layer) -> Image:
-    if isinstance(layer.data, Image):
-        return layer.data
-    return file_facts(layer, full_data(layer).shape)[0]
-
-
 def _users_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Layer]:
     return [
         layer
@@ -202,9 +257,34 @@ def _users_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Layer]:
     ]
 
 
-def _pixel_size(layer: Layer, axes: str) -> tuple[tuple[float, ...] | None, str | None]:
+def _pixel_size(
+    layer: Layer, axes: str, stated: Image
+) -> tuple[tuple[float, ...] | None, str | None]:
+    """Return the size along (Z,) Y and X in one unit: the layer's own if it has one."""
     depth = axes.find("Z") if "Z" in axes else axes.rfind("?")
-    spatial = ([depth] if depth >= 0 else []) + [-2, -1]
-    spacing = tuple(abs(float(layer.scale[axis])) for axis in spatial)
-    unit = None if str(layer.units[-1]) == "pixel" else f"{layer.units[-1]:~P}"
-    return (spacing, unit) if unit or set(spacing) != {1.0} else (None, None)
+    columns = axes.index("X")
+    unit = layer.units[columns]
+    spatial = [depth] * (depth >= 0) + [columns - 1, columns]
+    own = tuple(
+        abs(float((layer.scale[axis] * layer.units[axis]).m_as(unit)))
+        for axis in spatial
+        if layer.units[axis].dimensionality == unit.dimensionality
+    )
+    symbol = None if str(unit) == "pixel" else f"{unit:~P}"
+    if symbol is None and set(own) == {1.0}:
+        own = ()
+    # napari cannot show an unknown z step, so one that equals the pixel width defers to the source.
+    is_as_stated = own and stated.spacing and np.allclose(own, stated.spacing[-1:], rtol=1e-4)
+    spacing, symbol = (stated.spacing, stated.unit) if is_as_stated or not own else (own, symbol)
+    if stated.spacing and symbol is None and np.allclose(own[-1:], stated.spacing[-1]):
+        symbol = stated.unit  # Split Stack keeps the scale, but drops its unit.
+    return layer.metadata.get(SPACING_KEY, spacing) if len(spatial) == 3 else spacing, symbol
+
+
+def _unit_factors(viewer: ViewerModel, layer: Layer) -> FloatArray:
+    """Return how many of a layer's units make one of the viewer's, on each axis."""
+    shared = viewer.dims.units or ()
+    if len(shared) < layer.ndim:
+        return np.ones(layer.ndim)
+    pairs = zip(shared[-layer.ndim :], layer.units, strict=True)
+    return np.array([1.0 if world == own else (1 * world).m_as(own) for world, own in pairs])

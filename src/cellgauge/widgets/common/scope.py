@@ -11,7 +11,8 @@ from napari.layers import Layer
 from cellgauge.core.arrays import Box
 from cellgauge.core.image import Image
 from cellgauge.core.reference import Reference
-from cellgauge.widgets.common.layers import leading_axes, plain_shape
+from cellgauge.widgets.common.channels import channel_axis, put_channels_on_a_slider
+from cellgauge.widgets.common.layers import check_plane_in_view, leading_axes, plain_shape
 from cellgauge.widgets.common.slicing import IN_VIEW, LayerPart
 
 #: A preview of a larger plane covers only what is on screen, and at most this much of that.
@@ -41,12 +42,17 @@ class Selection:
         Equal for selections whose labels belong in one layer.
     """
 
-    layer: Layer
+    part: LayerPart
     image: Image
     channel: int | None
     shape: tuple[int, ...]
     index: tuple[int | slice, ...]
     key: tuple[object, ...]
+
+    @property
+    def layer(self) -> Layer:
+        """The Image layer."""
+        return self.part.layer
 
 
 class ScopeChoice(ComboBox):
@@ -67,9 +73,11 @@ class ScopeChoice(ComboBox):
 def _scopes(layer: Layer | None) -> list[tuple[str, str]]:
     """List a layer's scopes by name. A scope has T, Z or ``IN_VIEW`` for each leading axis."""
     letters = leading_axes(layer) if layer is not None else ""
-    choices = [("Plane in view", IN_VIEW * len(letters))]
-    if letters == "C" and layer is not None:  # A few unnamed planes need not be channels.
+    if layer is not None and channel_axis(layer) == layer.ndim - 1:
+        letters = letters[:-1] + "C"  # As they will be once the channels are on a slider.
+    elif letters == "C" and layer is not None:  # A few unnamed planes need not be channels.
         letters = leading_axes(layer, guess_channels=False)
+    choices = [("Plane in view", IN_VIEW * len(letters))]
     others = letters.replace("C", "")
     for reading, name in _SCOPE_NAMES.items():
         fits = len(reading) == len(others) and all(
@@ -86,6 +94,9 @@ def _scopes(layer: Layer | None) -> list[tuple[str, str]]:
 
 def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | None) -> Selection:
     """Return the part of a layer that a scope covers, with the sliders where they are now."""
+    put_channels_on_a_slider(viewer, layer)
+    if set(scope) == {IN_VIEW}:
+        check_plane_in_view(viewer)
     part, letters = LayerPart.of(viewer, layer, scope), leading_axes(layer)
     has_channels = "C" in letters and scope[letters.index("C")] == IN_VIEW
     channel = part.index[letters.index("C")] if has_channels else rgb_channel
@@ -94,7 +105,7 @@ def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | Non
     shape = plain_shape(layer)[first:]
     key = (layer.unique_id, scope, channel, shape)
     index = tuple(at if isinstance(at, int) else slice(None) for at in part.index[first:-2])
-    return Selection(layer, part.image(), rgb_channel, shape, index, key)
+    return Selection(part, part.image(), rgb_channel, shape, index, key)
 
 
 def box_in_part(box: Box, index: tuple[int | slice, ...]) -> Box | None:

@@ -50,13 +50,28 @@ class Tab(QObject):
         (self.raised if is_visible else self.covered).emit()
 
 
-def show_dock(viewer: ViewerModel, name: str) -> Any:
-    """Bring one of the four docks to the front, opening it if need be, and return it."""
-    kind = getattr(import_module(f"cellgauge.widgets.{name.lower()}.dock"), f"{name}Dock")
-    dock = next((one for one in viewer.window.dock_widgets.values() if isinstance(one, kind)), None)
-    if dock is None:
+def find_dock(viewer: ViewerModel, name: str) -> Any:
+    """Return one of the docks if it is open, else ``None``."""
+    docks = viewer.window.dock_widgets.values() if has_window(viewer) else ()
+    return next((one for one in docks if type(one).__name__ == f"{name}Dock"), None)
+
+
+def dock_named(viewer: ViewerModel, name: str) -> Any:
+    """Return one of the docks, opening it behind those in view if need be."""
+    if (dock := find_dock(viewer, name)) is None:
+        others = filter(None, (find_dock(viewer, other) for other in PURPOSES))
+        in_front = [other for other in others if other.tab.is_in_front]
+        kind = getattr(import_module(f"cellgauge.widgets.{name.lower()}.dock"), f"{name}Dock")
         # Under the name that the Plugins menu uses, or the menu would open a second one.
         viewer.window.add_dock_widget(dock := kind(viewer), name=f"{name} (cellgauge)", tabify=True)
+        for other in in_front:
+            other.native.parent().raise_()
+    return dock
+
+
+def show_dock(viewer: ViewerModel, name: str) -> Any:
+    """Bring one of the docks to the front, opening it if need be, and return it."""
+    dock = dock_named(viewer, name)
     frame = dock.native.parent()
     frame.show()
     frame.raise_()

@@ -1,12 +1,20 @@
 """Previews and patch boxes, drawn as line segments in a layer of their own."""
 
+import math
+
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Labels, Vectors
 
 from cellgauge.core.arrays import Array, Box, FloatArray
 from cellgauge.editing.edit import Edit, Region, corner
-from cellgauge.widgets.common.layers import OVERLAY_KEY, keeping_selection, placement, remove_layer
+from cellgauge.widgets.common.layers import (
+    OVERLAY_KEY,
+    data_to_world,
+    keeping_selection,
+    placement,
+    remove_layer,
+)
 
 #: (n, 2, 2): the start of each segment, then its step, as napari's Vectors layer takes them.
 Lines = FloatArray
@@ -108,4 +116,5 @@ class Guides:
 
 def pixel_on_screen(viewer: ViewerModel, layer: Labels | Vectors) -> float:
     """Return how many screen pixels one of a layer's pixels spans."""
-    return float(viewer.scene.camera.zoom * np.abs(layer.scale[-2:]).mean())
+    ends = [data_to_world(viewer, layer, np.full(layer.ndim, at))[-2:] for at in (0, 1)]
+    return float(viewer.scene.camera.zoom * math.dist(*ends) / math.sqrt(2))

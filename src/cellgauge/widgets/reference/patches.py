@@ -13,7 +13,7 @@ from cellgauge.editing.edit import Point
 from cellgauge.editing.patches import PatchScore, holds, next_patch, score_patches
 from cellgauge.widgets.common.completeness import PartialSwitch
 from cellgauge.widgets.common.controls import Message
-from cellgauge.widgets.common.layers import full_data, update_reference
+from cellgauge.widgets.common.layers import data_to_world, full_data, update_reference
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, box_lines
 from cellgauge.widgets.reference.tool_context import ToolContext
@@ -58,7 +58,9 @@ class PatchControls:
         self.current = context.plane.layer_box(box)
         layer, camera = context.edited.layer, context.viewer.scene.camera
         ends = product(*((side.start - 0.5, side.stop - 0.5) for side in box))
-        corners = np.array([layer.data_to_world(context.plane.to_layer(end)) for end in ends])
+        corners = np.array(
+            [data_to_world(context.viewer, layer, context.plane.to_layer(end)) for end in ends]
+        )
         corners = corners[:, np.subtract(context.viewer.dims.displayed, context.viewer.dims.ndim)]
         camera.center = tuple(corners.mean(axis=0))
         camera.zoom = min(context.viewer.canvas.size / np.ptp(corners, axis=0)) / _VIEW_MARGIN

@@ -12,6 +12,7 @@ from napari.utils.key_bindings import coerce_keybinding
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import Point
 from cellgauge.widgets.common.controls import timer
+from cellgauge.widgets.common.layers import world_to_data
 from cellgauge.widgets.reference.guides import NO_LINES, Guides, pixel_on_screen
 from cellgauge.widgets.reference.tool_context import ToolContext
 from cellgauge.widgets.reference.tools import MarkBoxTool, OutlineTool, Tool
@@ -173,7 +174,7 @@ class Pointer:
         self._guides.show(self._layer, preview=lines)
 
     def _pixel(self, event: Any) -> Point:
-        row, column = np.rint(self._layer.world_to_data(event.position))[-2:]
+        row, column = np.rint(world_to_data(self._viewer, self._layer, event.position))[-2:]
         return int(row), int(column)
 
     def _check_soon(self, event: object) -> None:

@@ -1,15 +1,16 @@
 """The part of the dock that loads and saves the recipe, and runs it on a folder."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QMessageBox
 
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common.controls import button, row
-from cellgauge.widgets.common.dock import Dock
+
+if TYPE_CHECKING:
+    from cellgauge.widgets.segment.dock import SegmentDock
 
 _FAILURES_SHOWN = 3
 _RECIPE_FILES = "Recipes (*.json)"
@@ -24,19 +25,13 @@ class RecipeButtons:
         Runs a folder. It is apart from the dock's runner, whose job any preview replaces.
     """
 
-    def __init__(
-        self,
-        dock: Dock,
-        current: Callable[[], Recipe],
-        show: Callable[[Recipe], object],
-        geometry: Callable[[], dict[str, Any]],
-    ) -> None:
-        self._dock, self._current, self._show, self._geometry = dock, current, show, geometry
+    def __init__(self, dock: SegmentDock) -> None:
+        self._dock = dock
         self.runner = dock.new_runner()
         self._run = button("Run on folder…", "Segment every image in a folder.", self.run_on_folder)
         self.widget = row(
             button("Load…", "Take the settings of a saved recipe.", self.load),
-            button("Save…", "Save the settings and the diameter.", self.save),
+            button("Save…", "Save what the dock shows, as one file.", self.save),
             self._run,
         )
 
@@ -45,14 +40,15 @@ class RecipeButtons:
         dock = self._dock
         if path := path or dock.ask_open("Load a recipe", _RECIPE_FILES):
             with dock.reporting():
-                self._show(Recipe.load(path))
-                dock.runner.message.say(f"Loaded {path.name}.")
+                dock.recipe = Recipe.load(path)
+                if not dock.runner.message.value:
+                    dock.runner.message.say(f"Loaded {path.name}.")
 
     def save(self, path: Path | None = None) -> None:
-        """Save the recipe with the diameter that it resolved, so all images get the same rules."""
+        """Save the recipe on show; a diameter left on auto is estimated anew for each image."""
         dock = self._dock
         with dock.reporting():
-            recipe = self._current()
+            recipe = dock.recipe
             if path := path or dock.ask_save("Save the recipe", "recipe.json", _RECIPE_FILES):
                 recipe.save(path)
                 dock.runner.message.say(f"Saved {path.name}.")
@@ -62,7 +58,7 @@ class RecipeButtons:
         from cellgauge.study.experiment import segment_files
 
         with self._dock.reporting():
-            recipe, geometry = self._current(), self._geometry()
+            recipe, geometry = self._dock.recipe, self._dock.geometry()
             images = images or self._dock.ask_folder("The folder of images")
             output = images and (output or self._ask_output(images))
             if images and output:

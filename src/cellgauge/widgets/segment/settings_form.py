@@ -1,6 +1,7 @@
 """A form for a recipe, generated from the settings that its stages declare."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from magicgui.widgets import CheckBox, ComboBox, Container, FloatSpinBox, LineEdit, SpinBox, Widget
@@ -9,6 +10,7 @@ from psygnal import Signal
 from qtpy.QtGui import QStandardItemModel
 
 from cellgauge.core.settings import Spec
+from cellgauge.methods.method import Method
 from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common.controls import Message, align_labels, folded, form
@@ -24,7 +26,7 @@ class RecipeForm(Container):
     def __init__(self, actions: Widget) -> None:
         self.method = ComboBox(label="Method", choices=_method_choices())
         self.splitter = ComboBox(
-            label="Splitter", choices=[(s.title, name) for name, s in SPLITTERS.items()]
+            label="Touching cells", choices=[(s.title, name) for name, s in SPLITTERS.items()]
         )
         self.fields: dict[str, ValueWidget[Any]] = {}
         self._recipe = Recipe.create()
@@ -43,14 +45,23 @@ class RecipeForm(Container):
     @property
     def recipe(self) -> Recipe:
         """The recipe on show. Reading it raises ``InputError`` if a typed value is no good."""
-        typed = {n: f.value or None for n, f in self.fields.items() if isinstance(f, LineEdit)}
+        typed = {
+            name: field.value or self._recipe.specs[name].default
+            for name, field in self.fields.items()
+            if isinstance(field, LineEdit)
+        }
         return self._recipe.with_settings(typed)
 
     @recipe.setter
     def recipe(self, recipe: Recipe) -> None:
-        self._recipe = Recipe.create(recipe.method, recipe.split, **recipe.settings)
+        self._recipe = recipe
         self._rebuild()
         self.edited.emit()
+
+    @property
+    def method_in_use(self) -> Method:
+        """The declaration of the method on show."""
+        return self._recipe.declared_method
 
     def show_estimates(self, diameter: float | None) -> None:
         """Show in the empty boxes what the last run worked out for them."""
@@ -60,20 +71,18 @@ class RecipeForm(Container):
             self.fields[name].native.setPlaceholderText(text)
 
     def _choose_stages(self) -> None:
-        old, new = self._recipe, Recipe.create(self.method.value, self.splitter.value)
-        changed = tuple(
-            prefix
-            for prefix, differs in (
-                ("method.", old.method != new.method),
-                ("split.", old.split != new.split),
-            )
-            if differs
-        )
-        kept = {name: value for name, value in old.settings.items() if not name.startswith(changed)}
+        recipe = self._recipe
+        if recipe.method != self.method.value:
+            defaults = METHODS[self.method.value].settings()
+            recipe = replace(recipe, method=self.method.value, method_settings=defaults)
+        if recipe.split != self.splitter.value:
+            recipe = recipe.with_splitter(self.splitter.value)
         typed = {
-            n: f.value for n, f in self.fields.items() if isinstance(f, LineEdit) and n in kept
+            name: field.value
+            for name, field in self.fields.items()
+            if isinstance(field, LineEdit) and recipe.specs.get(name) is self._recipe.specs[name]
         }
-        self._recipe = new.with_settings(kept)
+        self._recipe = recipe
         self._rebuild()
         for name, text in typed.items():
             self.fields[name].value = text
@@ -101,9 +110,7 @@ class RecipeForm(Container):
 
     def _make_field(self, name: str, spec: Spec, value: Any) -> ValueWidget[Any]:
         field = _widget_for(spec, value)
-        words = (spec.name if "split" in spec.name else name).removeprefix("method.")
-        words = words.replace("_", " ").replace(".", " ")
-        field.label = words.capitalize() if len(words) > 1 else words
+        field.label = spec.label
         if isinstance(field, CheckBox):
             field.text = field.label
         field.tooltip = f"{spec.help} In {spec.unit}." if spec.unit else spec.help
@@ -129,7 +136,7 @@ def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
         return ComboBox(value=value, choices=spec.choices)
     if spec.kind is bool:
         return CheckBox(value=value)
-    if spec.optional:
+    if spec.optional or spec.kind is str:
         text = LineEdit(value="" if value is None else str(value).removesuffix(".0"))
         text.native.setPlaceholderText("auto")
         return text
@@ -143,16 +150,24 @@ def _widget_for(spec: Spec, value: Any) -> ValueWidget[Any]:
         box.native.setDecimals(max(1, 1 - round(math.log10(step))))
         box.native.setSuffix(f" {spec.unit}" if spec.unit else "")
         box.min, box.value = low, value
+        if low < 0 == spec.default and not spec.unit:
+            box.changed.connect(lambda: _say_direction(box))
+            _say_direction(box)
     box.native.setKeyboardTracking(False)
     return box
 
 
+def _say_direction(box: FloatSpinBox | SpinBox) -> None:
+    """Say what a dial's number means, since 0 would read as "off"."""
+    box.native.setSuffix(f" ({'more' if box.value > 0 else 'less' if box.value else 'as usual'})")
+
+
 def _method_choices() -> list[tuple[str, str]]:
-    everyday, baselines = (
+    everyday, external, baselines = (
         [(method.title, name) for name, method in METHODS.items() if method.group == group]
-        for group in ("everyday", "baseline")
+        for group in ("everyday", "external", "baseline")
     )
-    return [*everyday, (_BASELINES, _BASELINES), *baselines]
+    return [*everyday, *external, (_BASELINES, _BASELINES), *baselines]
 
 
 def _make_heading(choice: ComboBox, text: str) -> None:
