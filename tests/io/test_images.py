@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from cellgauge import InputError, read_image
-from cellgauge.io import tiff
+from cellgauge.io.formats import tiff
 from cellgauge.io.images import read_header
 
 PLANE = np.random.default_rng(0).integers(0, 4096, (20, 30), np.uint16)

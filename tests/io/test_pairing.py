@@ -1,7 +1,8 @@
 import pytest
 
 from cellgauge import InputError
-from cellgauge.io.pairing import find_files, find_images, pair_files
+from cellgauge.io.finding import find_files, find_images
+from cellgauge.io.pairing import pair_files
 
 
 def make(folder, *names):

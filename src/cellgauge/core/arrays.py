@@ -96,7 +96,9 @@ class ArrayValue(NDArrayOperatorsMixin):
         return value in np.asarray(self)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.data[_unwrap(index)]
+        part = self.data[_unwrap(index)]
+        # A slice of a LazyArray is still lazy.
+        return np.asarray(part) if isinstance(part, NDArrayOperatorsMixin) else part
 
     def __setitem__(self, index: Any, values: Any) -> None:
         self.data[_unwrap(index)] = values

@@ -63,12 +63,13 @@ def single_channel(
     image = _resolve(source, axes, spacing, has_channels=channel is not None)
     data, order = image.data, str(image.axes)
     if "C" in order:
-        data = _channel_data(image, _channel_index(image, channel))
+        data = _channel_data(image, channel_index(image, channel))
         order = order.replace("C", "")
     elif channel not in (None, 0, "0", *image.channel_names):
         raise InputError(f"There is no channel {channel!r}: the image has only one.")
     standard = "".join(axis for axis in "TZYX" if axis in order)
-    return Image(reordered(data, order, standard), standard, image.spacing, image.unit)
+    data = reordered(data, order, standard)
+    return Image(data, standard, image.spacing, image.unit, notes=image.notes)
 
 
 def channel_names(image: Image) -> tuple[str, ...]:
@@ -150,8 +151,6 @@ def _resolve(source: Any, axes: str | None, spacing: Spacing | None, has_channel
         source = replace(source, channel_names=())
     if spacing is None and source.spacing is not None:
         spacing = source.spacing[-3 if "Z" in axes else -2 :]
-        if len(spacing) == 2 and "Z" in axes:  # The source knows no z step.
-            return replace(source, axes=axes, spacing=None, unit=None)
         return replace(source, axes=axes, spacing=spacing)
     return replace(source, axes=axes, spacing=check_spacing(spacing, axes))
 
@@ -182,7 +181,8 @@ def _channel_data(image: Image, index: int) -> Any:
     return image.data[(slice(None),) * axes.index("C") + (index,)]
 
 
-def _channel_index(image: Image, channel: Channel | None) -> int:
+def channel_index(image: Image, channel: Channel | None) -> int:
+    """Return the index of a channel given by name or index, or else of the obvious one."""
     names = channel_names(image)
     listing = ", ".join(
         f"{index} ({name})" if image.channel_names else name for index, name in enumerate(names)

@@ -44,6 +44,9 @@ class Reference(ArrayWithGeometry):
         As in :class:`~cellgauge.Image`.
     notes
         Sentences for the user on how the source was read, such as outlines that were skipped.
+    picked
+        Those of the complete boxes that were picked for what they show, not at random, so that
+        fair estimates leave them out.
     """
 
     data: IntArray
@@ -54,6 +57,7 @@ class Reference(ArrayWithGeometry):
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
     notes: tuple[str, ...] = ()
+    picked: tuple[Box, ...] = ()
 
 
 def roomy_dtype(largest_id: int) -> type[np.integer[Any]]:

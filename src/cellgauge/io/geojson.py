@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,14 @@ _WITHOUT_AREA = {
 _NOT_GEOJSON = "It is not GeoJSON with outlines."
 
 Json = dict[str, Any]
+
+
+def is_geojson(file: Path) -> bool:
+    """Tell outlines from the other JSON files in a folder, by how they start."""
+    with suppress(OSError), file.open("rb") as stream:
+        start = stream.read(2**16).replace(b"\0", b"")  # UTF-16 too.
+        return b'"coordinates"' in start or b'"FeatureCollection"' in start
+    return False
 
 
 def read_geojson(file: Path) -> Drawing:

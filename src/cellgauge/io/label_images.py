@@ -9,14 +9,13 @@ from cellgauge.core.arrays import Array, BoolArray, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import WHITES, Reference, as_ids, roomy_dtype
 from cellgauge.imaging.components import label, label_pieces
-from cellgauge.io.images import named_axes
-from cellgauge.io.raw_file import RawImageFile
+from cellgauge.io.formats.raw_image import RawImage, named_axes
 from cellgauge.io.reference_metadata import ReferenceMetadata
 
 BINARY_NOTE = "It was read as a binary mask, so cells that touch are one object."
 
 
-def labels_from_image(stored: RawImageFile, axes: str | None = None) -> Reference:
+def labels_from_image(stored: RawImage, axes: str | None = None) -> Reference:
     """Take a file's pixels as labels. ``axes`` names those of a stack that does not say."""
     if stored.is_lossy:
         raise InputError("Its JPEG compression has changed the ids; save labels as TIFF or PNG.")
@@ -37,7 +36,9 @@ def labels_from_image(stored: RawImageFile, axes: str | None = None) -> Referenc
         ids, notes = objects, (BINARY_NOTE,)
     if doubt := _doubt(ids, binary):
         notes += (doubt,)
-    return Reference(ids, True, {}, binary, axes, stored.spacing, stored.unit, notes)
+    has_depth = "Z" in axes if axes else ids.ndim > 2
+    spacing = stored.spacing and stored.spacing[-3 if has_depth else -2 :]
+    return Reference(ids, True, {}, binary, axes, spacing, stored.unit, notes)
 
 
 def widen(ids: IntArray) -> IntArray:
@@ -56,9 +57,9 @@ def label_binary(mask: BoolArray, axes: str | None) -> IntArray:
     return scipy.ndimage.label(mask, neighbours)[0]
 
 
-def _values(stored: RawImageFile) -> tuple[Array, str, tuple[str, ...]]:
+def _values(stored: RawImage) -> tuple[Array, str, tuple[str, ...]]:
     """Return one value per pixel, with its axes and any notes."""
-    data, axes = stored.data, stored.axes
+    data, axes = np.asanyarray(stored.data), stored.axes
     if stored.palette is not None and _is_reordered(data, stored.palette):
         data, axes = stored.palette.astype(np.uint8)[data], axes + "S"
     if "S" not in axes:

@@ -13,15 +13,15 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image, Spacing, check_axes, check_spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import Reference, as_ids
+from cellgauge.io.entries import file_entry
 from cellgauge.io.geojson import read_geojson, write_geojson
-from cellgauge.io.images import read_stored
 from cellgauge.io.label_images import label_binary, labels_from_image
 from cellgauge.io.outlines import fill_outlines
-from cellgauge.io.pictures import write_png
-from cellgauge.io.read_options import reading
+from cellgauge.io.png import write_png
 from cellgauge.io.reference_metadata import ReferenceMetadata
 from cellgauge.io.rois import read_rois, write_roi, write_roi_set
 from cellgauge.io.tiff import write_tiff
+from cellgauge.io.unreadable import reading
 
 OUTLINE_READERS = {
     ".zip": read_rois,
@@ -76,7 +76,9 @@ def read_labels(
         if read_outlines := OUTLINE_READERS.get(file.suffix.lower()):
             labels = fill_outlines(read_outlines(file), size, axes)
         else:
-            labels = labels_from_image(read_stored(file), axes and axes.upper().replace("C", ""))
+            labels = labels_from_image(
+                file_entry(file).raw(), axes and axes.upper().replace("C", "")
+            )
         if size and not _fits(labels.shape, size):
             raise InputError(
                 f"Its labels are {format_shape(labels.shape)}, "
@@ -88,7 +90,7 @@ def read_labels(
 def saved_facts(path: PathLike) -> ReferenceMetadata | None:
     """Return the metadata in a label TIFF or PNG, for pixels that another reader has loaded."""
     with reading(path) as file:
-        text = read_stored(file, header_only=True).metadata
+        text = file_entry(file).raw().metadata
         return ReferenceMetadata.parse(text) if text else None
 
 

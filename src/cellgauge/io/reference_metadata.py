@@ -2,18 +2,24 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, PositiveFloat, PositiveInt, model_validator
 
-from cellgauge.core.arrays import IntArray
+from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Origin, OriginKind, Reference
 
 METADATA_KEY = "cellgauge"
+#: A private TIFF tag, which other programs pass over.
+METADATA_TAG = 65317
 #: The property that holds the id of a saved outline.
 LABEL_KEY = "cellgauge_label"
 FORMAT_VERSION = 1
+
+#: Each box as a start and a stop per axis.
+_Boxes = list[list[tuple[int, int]]]
 
 
 class _CellsOfOrigin(BaseModel):
@@ -23,7 +29,7 @@ class _CellsOfOrigin(BaseModel):
 
 
 class ReferenceMetadata(BaseModel):
-    """All of a :class:`Reference` but its pixels. A box is a start and a stop per axis."""
+    """All of a :class:`Reference` but its pixels."""
 
     version: int
     shape: tuple[PositiveInt, ...]
@@ -31,7 +37,8 @@ class ReferenceMetadata(BaseModel):
     spacing: tuple[PositiveFloat, ...] | None
     unit: str | None
     binary: bool
-    complete: bool | list[list[tuple[int, int]]]
+    complete: bool | _Boxes
+    picked: _Boxes = []
     origins: list[_CellsOfOrigin]
 
     @classmethod
@@ -42,8 +49,7 @@ class ReferenceMetadata(BaseModel):
             by_origin[origin].append(int(cell))
         complete: Any = labels.complete
         if isinstance(complete, tuple | list):
-            sides = (zip(box, labels.shape, strict=True) for box in complete)
-            complete = [[side.indices(size)[:2] for side, size in box] for box in sides]
+            complete = _limits(complete, labels.shape)
         return cls(
             version=FORMAT_VERSION,
             shape=labels.shape,
@@ -52,6 +58,7 @@ class ReferenceMetadata(BaseModel):
             unit=labels.unit,
             binary=labels.binary,
             complete=complete,
+            picked=_limits(labels.picked, labels.shape),
             origins=[_CellsOfOrigin(**vars(origin), ids=ids) for origin, ids in by_origin.items()],
         )
 
@@ -77,14 +84,12 @@ class ReferenceMetadata(BaseModel):
     @property
     def fields(self) -> dict[str, Any]:
         """The arguments of :class:`Reference`, but for the pixels."""
-        complete: Any = self.complete
-        if isinstance(complete, list):
-            complete = tuple(tuple(slice(*side) for side in box) for box in complete)
+        complete = self.complete if isinstance(self.complete, bool) else _boxes(self.complete)
         origins: dict[int, Origin] = {}
         for group in self.origins:
             origins |= dict.fromkeys(group.ids, Origin(group.kind, group.source))
         plain = self.model_dump(include={"axes", "spacing", "unit", "binary"})
-        return plain | {"complete": complete, "origins": origins}
+        return plain | {"complete": complete, "picked": _boxes(self.picked), "origins": origins}
 
     def attach(self, data: IntArray, notes: tuple[str, ...] = ()) -> Reference:
         """Return the reference that was saved, given its pixels."""
@@ -92,6 +97,16 @@ class ReferenceMetadata(BaseModel):
 
     @model_validator(mode="after")
     def _check_boxes(self) -> Self:
-        if isinstance(self.complete, list) and set(map(len, self.complete)) - {len(self.shape)}:
+        boxes = self.picked + ([] if isinstance(self.complete, bool) else self.complete)
+        if any(len(box) != len(self.shape) for box in boxes):
             raise ValueError("A box needs a side per axis.")
         return self
+
+
+def _limits(boxes: Sequence[Box], shape: tuple[int, ...]) -> _Boxes:
+    sides = (zip(box, shape, strict=True) for box in boxes)
+    return [[side.indices(size)[:2] for side, size in box] for box in sides]
+
+
+def _boxes(limits: _Boxes) -> tuple[Box, ...]:
+    return tuple(tuple(slice(*side) for side in box) for box in limits)

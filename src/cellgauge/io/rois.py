@@ -13,8 +13,8 @@ from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
 from cellgauge.io.outlines import Drawing, Outline, trace_outlines
-from cellgauge.io.read_options import DAMAGED
 from cellgauge.io.reference_metadata import LABEL_KEY, METADATA_KEY, ReferenceMetadata
+from cellgauge.io.unreadable import DAMAGED
 
 #: ImageJ keeps coordinates in 16 bits, from −5,000.
 _MAX_SIDE = 60_535

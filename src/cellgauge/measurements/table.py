@@ -13,7 +13,7 @@ from cellgauge.core.image import (
     Channel,
     Image,
     Spacing,
-    _channel_index,
+    channel_index,
     as_image,
     channel_names,
     reordered,
@@ -196,7 +196,7 @@ def _backgrounds(
         raise InputError(
             f"background must be a number, or one by channel, not {given!r}."
         ) from None
-    return {endings[_channel_index(image, channel)]: level for channel, level in levels.items()}
+    return {endings[channel_index(image, channel)]: level for channel, level in levels.items()}
 
 
 def _cells_of(labels: IntArray) -> Shapes:
