@@ -2,6 +2,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
+from scipy.ndimage import gaussian_filter
 
 from cellgauge import InputError, read_labels
 
@@ -103,3 +104,50 @@ def test_doubtful_files_are_remarked_on_and_jpeg_is_refused(tmp_path):
 def test_real_label_images(data_folder, name, cells, binary):
     labels = read_labels(data_folder / "formats" / name)
     assert (np.unique(labels).tolist(), labels.binary) == (list(range(cells + 1)), binary)
+
+
+def separate_discs():
+    rows, columns = np.indices((120, 160))
+    discs = np.hypot(rows % 30 - 15, columns % 40 - 20) < 10
+    return discs * (rows // 30 * 4 + columns // 40 + 1)
+
+
+NOT_IDS = {
+    "class map": (lambda ids: np.where(ids > 0, 2, 1), "class map with 1"),
+    "class map, cells first": (lambda ids: np.where(ids > 0, 1, 2), "class map with 2"),
+    "three classes": (lambda ids: np.where(ids > 0, ids % 2 + 2, 1), "class map with 1"),
+    "three ids": (lambda ids: np.where(ids > 0, ids % 3 + 1, 0), "values repeat"),
+    "three greys": (lambda ids: np.where(ids > 0, (ids % 3 + 1) * 85, 0), "values repeat"),
+    "soft": (lambda ids: gaussian_filter((ids > 0) * 255.0, 0.5).round(), "edges are soft"),
+    "softer": (lambda ids: gaussian_filter((ids > 0) * 255.0, 1.5).round(), "edges are soft"),
+}
+
+
+@pytest.mark.parametrize("way", NOT_IDS)
+def test_a_mask_whose_values_are_not_ids_gives_its_objects(tmp_path, way):
+    truth, (save, cause) = separate_discs(), NOT_IDS[way]
+    tifffile.imwrite(tmp_path / "a.tif", save(truth).astype("u1"))
+    labels = read_labels(tmp_path / "a.tif")
+    assert labels.max() == 16
+    assert np.mean(labels == truth) > 0.99
+    assert cause in labels.notes[0]
+
+
+def test_reused_ids_are_not_joined_across_time(tmp_path):
+    frames = np.stack([NOT_IDS["three ids"][0](separate_discs())] * 2).astype("u1")
+    tifffile.imwrite(tmp_path / "a.tif", frames, imagej=True, metadata={"axes": "TYX"})
+    assert read_labels(tmp_path / "a.tif").max() == 32
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        np.where(separate_discs() == 16, 1, separate_discs()),
+        np.where(separate_discs() > 0, separate_discs() + 239, 0),
+        np.repeat([[1] * 20 + [2] * 20], 30, axis=0),
+    ],
+    ids=["a cell in two pieces", "ids up to 255", "no background"],
+)
+def test_true_ids_are_left_alone(tmp_path, ids):
+    tifffile.imwrite(tmp_path / "a.tif", ids.astype("u1"))
+    assert np.array_equal(read_labels(tmp_path / "a.tif"), ids)

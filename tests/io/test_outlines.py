@@ -1,3 +1,4 @@
+import gzip
 import json
 import zipfile
 
@@ -6,6 +7,7 @@ import pytest
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiread, roiwrite
 
 from cellgauge import InputError, read_labels, write_labels
+from cellgauge.io.finding import find_files
 
 
 def box_roi(top, left, bottom, right, **more):
@@ -176,3 +178,97 @@ def test_a_roi_with_a_wild_corner_is_refused_rather_than_filled(tmp_path):
     roi.integer_coordinates[2] = 30_000
     with pytest.raises(InputError, match="damaged"):
         read_labels(save_rois(tmp_path, roi))
+
+
+def cell_count(path, shape=(100, 100), axes=None):
+    return len(np.unique(read_labels(path, shape, axes=axes))) - 1
+
+
+def disc_feature(row, column, radius, hole=0):
+    angles = np.linspace(0, 2 * np.pi, 40)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    rings = [(size * circle + (column, row)).tolist() for size in (radius, hole) if size]
+    return {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": rings}}
+
+
+def on_plane(feature, depth):
+    return feature | {"geometry": feature["geometry"] | {"plane": {"c": -1, "z": depth, "t": 0}}}
+
+
+QUPATH_CASES = {
+    "kinds in ids": (
+        [disc_feature(50, 50, 45) | {"id": "PathAnnotationObject"}, disc_feature(50, 50, 8) | {"id": "PathCellObject"}],
+        1,
+    ),
+    "a detection on another plane": (
+        [box_feature(5, 5, 25, 25), on_plane(box_feature(10, 10, 20, 20, objectType="cell"), 3)],
+        2,
+    ),
+    "a box around one drawn cell": ([box_feature(0, 0, 90, 90), disc_feature(20, 20, 8)], 1),
+    "a loop around drawn cells": (
+        [disc_feature(50, 50, 45), disc_feature(40, 40, 8), disc_feature(60, 60, 8)],
+        2,
+    ),
+    "a cell around its nucleus": ([disc_feature(50, 50, 30), disc_feature(50, 50, 8)], 2),
+    "a ring around two cells": (
+        [disc_feature(50, 50, 45, hole=35), disc_feature(40, 40, 8), disc_feature(60, 60, 8)],
+        3,
+    ),
+    "a tile": ([box_feature(0, 0, 9, 9, objectType="tile"), disc_feature(60, 60, 8)], 1),
+}
+
+
+@pytest.mark.parametrize("case", QUPATH_CASES)
+def test_only_qupaths_cells_are_read(tmp_path, case):
+    features, cells = QUPATH_CASES[case]
+    assert cell_count(save_json(tmp_path, features), (6, 100, 100), "ZYX") == cells
+
+
+def test_qupaths_compressed_and_json_exports_are_read_and_found(tmp_path):
+    text = json.dumps([box_feature(10, 10, 20, 20)])
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.geojson", text)
+    (tmp_path / "b.geojson.gz").write_bytes(gzip.compress(text.encode()))
+    (tmp_path / "c.json").write_text(text)
+    (tmp_path / "recipe.json").write_text('{"method": "auto"}')
+    found = find_files(tmp_path, "labels")
+    assert [file.key for file in found] == ["a", "b", "c"]
+    assert [np.count_nonzero(read_labels(file.path, (50, 50))) for file in found] == [100] * 3
+
+
+def test_qupath_gets_cells_with_their_nuclei_and_measurements(tmp_path):
+    cells, nuclei = np.zeros((2, 2, 9, 9), int)
+    cells[:, 1:8, 1:8], nuclei[1, 3:5, 3:6] = 4, 4
+    table = {"frame": [0, 1], "label": [4, 4], "ratio": [np.nan, 1.5], "image": ["a", "a"]}
+    write_labels(
+        path := tmp_path / "a.geojson", cells, axes="TYX", nuclei=nuclei, measurements=table
+    )
+    first, second = json.loads(path.read_text())["features"]
+    assert "nucleusGeometry" not in first and "measurements" not in first["properties"]
+    assert second["nucleusGeometry"]["coordinates"] == [[[6, 3], [6, 5], [3, 5], [3, 3], [6, 3]]]
+    assert second["properties"]["objectType"] == "cell"
+    assert second["properties"]["measurements"] == {"ratio": 1.5}
+    assert np.array_equal(read_labels(path), cells)
+    with pytest.raises(InputError, match="Only GeoJSON"):
+        write_labels(tmp_path / "a.tif", cells, nuclei=nuclei)
+
+
+def test_a_roi_with_no_position_goes_to_the_slice_in_its_name(tmp_path):
+    rois = box_roi(0, 0, 2, 2, name="0002-0001-0001"), box_roi(0, 0, 2, 2, name="0005-0001-0001-1")
+    labels = read_labels(save_rois(tmp_path, *rois), (6, 8, 9), axes="ZYX")
+    assert labels[:, 0, 0].tolist() == [0, 1, 0, 0, 2, 0]
+
+
+@pytest.mark.parametrize("axes", ["TYX", "ZYX"])
+def test_our_rois_on_a_plain_stack_name_their_slice_as_imagej_does(tmp_path, axes):
+    labels = np.zeros((6, 64, 64), int)
+    labels[1, 5:15, 7:15], labels[4, 25:35, 25:35] = 1, 2
+    write_labels(tmp_path / "a.zip", labels, axes=axes)
+    names = [roi.name[:14] for roi in roiread(tmp_path / "a.zip")]
+    assert names == ["0002-0005-0007", "0005-0025-0025"]
+
+
+def test_a_sub_pixel_rectangle_fills_its_whole_pixel_bounds(tmp_path):
+    fine = {"xd": 20.7, "yd": 30.7, "widthd": 10.2, "heightd": 10.2}
+    roi = box_roi(30, 20, 41, 31, options=ROI_OPTIONS.SUB_PIXEL_RESOLUTION, **fine)
+    assert np.count_nonzero(read_labels(save_rois(tmp_path, roi), (64, 64))) == 121

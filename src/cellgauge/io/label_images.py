@@ -8,7 +8,8 @@ import scipy
 from cellgauge.core.arrays import Array, BoolArray, IntArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import WHITES, Reference, as_ids, roomy_dtype
-from cellgauge.imaging.components import label, label_pieces
+from cellgauge.imaging.components import label
+from cellgauge.io.class_maps import background_class, label_patches, soft_foreground, values_repeat
 from cellgauge.io.formats.raw_image import RawImage, named_axes
 from cellgauge.io.reference_metadata import ReferenceMetadata
 
@@ -24,16 +25,9 @@ def labels_from_image(stored: RawImage, axes: str | None = None) -> Reference:
         # Another program may have cropped the pixels and kept our tag.
         if math.prod(metadata.shape) == stored.data.size:
             return metadata.attach(widen(as_ids(stored.data, "It")))
-    values, letters, notes = _values(stored)
-    ids = widen(as_ids(values, "It"))
-    axes = named_axes(letters) or (axes if axes and len(axes) == ids.ndim else None)
-    largest = int(ids.max())
-    binary = largest > 0 and bool(np.count_nonzero(ids) == np.count_nonzero(ids == largest))
-    if binary:
-        objects = label_binary(ids > 0, axes)
-        binary = bool(objects.max() > 1) or largest in WHITES
-    if binary:
-        ids, notes = objects, (BINARY_NOTE,)
+    values, letters, is_coloured = _values(stored)
+    axes = named_axes(letters) or (axes if axes and len(axes) == values.ndim else None)
+    ids, binary, notes = _cells(widen(as_ids(values, "It")), axes, is_coloured)
     if doubt := _doubt(ids, binary):
         notes += (doubt,)
     has_depth = "Z" in axes if axes else ids.ndim > 2
@@ -57,24 +51,46 @@ def label_binary(mask: BoolArray, axes: str | None) -> IntArray:
     return scipy.ndimage.label(mask, neighbours)[0]
 
 
-def _values(stored: RawImage) -> tuple[Array, str, tuple[str, ...]]:
-    """Return one value per pixel, with its axes and any notes."""
+def _cells(
+    values: IntArray, axes: str | None, is_coloured: bool
+) -> tuple[IntArray, bool, tuple[str, ...]]:
+    """Return an id per cell, whether they come from a binary mask, and how they were found."""
+    notes: tuple[str, ...] = ()
+    if background := background_class(values):
+        values = np.where(values == background, 0, values)
+        notes = (f"It has no 0, so it was read as a class map with {background} as background.",)
+    largest = int(values.max())
+    if largest and np.count_nonzero(values) == np.count_nonzero(values == largest):
+        objects = label_binary(values > 0, axes)
+        if objects.max() > 1 or largest in WHITES:
+            return objects, True, (*notes, BINARY_NOTE)
+    elif not is_coloured and (foreground := soft_foreground(values, largest)) is not None:
+        note = "Its edges are soft, so pixels over half its brightness were taken as cells."
+        return label_binary(foreground, axes), True, (*notes, note, BINARY_NOTE)
+    elif values_repeat(values, may_be_many=is_coloured):
+        kind = "colour" if is_coloured else "value"
+        note = f"Its {kind}s repeat, so each patch of one {kind} was read as one cell."
+        return label_patches(values, axes), False, (*notes, note)
+    return values, False, notes + ("Each colour was read as one cell.",) * is_coloured
+
+
+def _values(stored: RawImage) -> tuple[Array, str, bool]:
+    """Return one value per pixel, its axes, and whether the values stand for colours."""
     data, axes = np.asanyarray(stored.data), stored.axes
     if stored.palette is not None and _is_reordered(data, stored.palette):
         data, axes = stored.palette.astype(np.uint8)[data], axes + "S"
     if "S" not in axes:
         # A few planes saved with no names pass for channels, but labels have none.
-        return data, axes.replace("C", "Q"), ()
+        return data, axes.replace("C", "Q"), False
     colours, axes = np.moveaxis(data, axes.index("S"), 0), axes.replace("S", "")
     if stored.has_alpha:
         colours, is_opaque = colours[:-1], colours[-1] > 0
         if not is_opaque.all() and not colours[:, is_opaque].any():  # Painted in black.
-            return is_opaque, axes, ()
+            return is_opaque, axes, False
         colours = colours * is_opaque
     if (colours == colours[0]).all():
-        return colours[0], axes, ()
-    ids, note = _number_colours(as_ids(colours, "It"))
-    return ids, axes, (note,)
+        return colours[0], axes, False
+    return _number_colours(as_ids(colours, "It")), axes, True
 
 
 def _is_reordered(indices: Array, palette: Array) -> bool:
@@ -84,7 +100,7 @@ def _is_reordered(indices: Array, palette: Array) -> bool:
     return commonest not in (0, 255) and palette[0].any() and not palette[commonest].any()
 
 
-def _number_colours(colours: IntArray) -> tuple[IntArray, str]:
+def _number_colours(colours: IntArray) -> IntArray:
     codes = np.ravel_multi_index(tuple(colours), (int(colours.max()) + 1,) * len(colours))
     present, counts = np.unique(codes, return_counts=True)
     is_white = (colours == colours.max()).all(axis=0)
@@ -93,12 +109,7 @@ def _number_colours(colours: IntArray) -> tuple[IntArray, str]:
     else:
         background = 0
     cells = present[present != background]
-    ids = np.where(codes == background, 0, np.searchsorted(cells, codes) + 1).astype(np.int32)
-    if ids.ndim == 2 and len(cells) > 1:
-        pieces = label_pieces(ids)
-        if pieces.max() > 1.5 * len(cells):
-            return pieces, "Its colours repeat, so each patch of colour was read as one cell."
-    return ids, "Each colour was read as one cell."
+    return np.where(codes == background, 0, np.searchsorted(cells, codes) + 1).astype(np.int32)
 
 
 def _doubt(ids: IntArray, binary: bool) -> str | None:

@@ -1,7 +1,9 @@
 """Reading and writing labels in the formats that labs use."""
 
-from collections.abc import Callable, Sequence
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +16,26 @@ from cellgauge.core.image import Image, Spacing, check_axes, check_spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import Reference, as_ids
 from cellgauge.io.entries import file_entry
-from cellgauge.io.geojson import read_geojson, write_geojson
+from cellgauge.io.geojson import read_geojson, write_geojson, zipped_geojson
 from cellgauge.io.label_images import label_binary, labels_from_image
-from cellgauge.io.outlines import fill_outlines
+from cellgauge.io.outlines import Drawing, fill_outlines
 from cellgauge.io.png import write_png
 from cellgauge.io.reference_metadata import ReferenceMetadata
-from cellgauge.io.rois import read_rois, write_roi, write_roi_set
+from cellgauge.io.rois import holds_rois, read_rois, write_roi, write_roi_set
 from cellgauge.io.tiff import write_tiff
 from cellgauge.io.unreadable import reading
 
+
+def _read_archive(file: Path) -> Drawing:
+    with zipfile.ZipFile(file) as archive:
+        is_from_qupath = zipped_geojson(archive) and not holds_rois(archive)
+    return read_geojson(file) if is_from_qupath else read_rois(file)
+
+
 OUTLINE_READERS = {
-    ".zip": read_rois,
+    ".zip": _read_archive,
     ".roi": read_rois,
-    ".geojson": read_geojson,
-    ".json": read_geojson,
+    **dict.fromkeys((".geojson", ".json", ".gz"), read_geojson),
 }
 WRITERS: dict[str, Callable[[Path, Reference], None]] = {
     ".tif": write_tiff,
@@ -48,6 +56,8 @@ def read_labels(
     cancel: Cancel | None = None,
 ) -> Reference:
     """Read a label TIFF or PNG, an ImageJ ``.roi`` or ``RoiSet.zip``, or QuPath GeoJSON.
+
+    GeoJSON may also be saved as ``.json``, ``.geojson.gz`` or ``.zip``.
 
     Parameters
     ----------
@@ -101,6 +111,8 @@ def write_labels(
     axes: str | None = None,
     spacing: Spacing | None = None,
     unit: str | None = None,
+    nuclei: Any = None,
+    measurements: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     cancel: Cancel | None = None,
 ) -> None:
@@ -116,6 +128,9 @@ def write_labels(
         saved too. A boolean mask is saved as its separate objects.
     axes, spacing, unit
         The geometry to save, in place of any that ``labels`` has.
+    nuclei, measurements
+        For GeoJSON only: nuclear labels with their cells' ids, and a table as
+        :func:`cellgauge.measure` returns it. QuPath then opens cells with both.
     progress, cancel
         As in :func:`cellgauge.segment`.
 
@@ -130,6 +145,14 @@ def write_labels(
             f"Cannot save labels as {Path(path).name}; end the name in one of {', '.join(WRITERS)}."
         )
     reference = _with_geometry(labels, axes, spacing, unit)
+    if nuclei is not None or measurements is not None:
+        if write is not write_geojson:
+            raise InputError(
+                "Only GeoJSON holds nuclei and measurements; end the name in .geojson."
+            )
+        if nuclei is not None and (nuclei := as_ids(nuclei, "nuclei")).shape != reference.shape:
+            raise InputError("The nuclei and the cells must have the same shape.")
+        write = partial(write_geojson, nuclei=nuclei, measurements=measurements)
     with monitored(progress, cancel), atomic_path(path) as draft:
         write(draft, reference)
 

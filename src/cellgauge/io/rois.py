@@ -1,6 +1,7 @@
 """ImageJ's ``.roi`` files, and the ROI Manager's ``RoiSet.zip``."""
 
 import math
+import re
 import zipfile
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
@@ -19,6 +20,8 @@ from cellgauge.io.unreadable import DAMAGED
 #: ImageJ keeps coordinates in 16 bits, from −5,000.
 _MAX_SIDE = 60_535
 _MAX_UNPACKED_BYTES = 2_000_000_000
+#: The ROI Manager names a ROI on a stack by its slice, row and column.
+_SLICE_IN_NAME = re.compile(r"(\d{4,6})-\d{4,6}-\d{4,6}")
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED, ROI_TYPE.RECT, ROI_TYPE.OVAL)
 
 # The steps of a composite ROI's path, each with its number of points.
@@ -102,7 +105,10 @@ def _kind_without_area(roi: ImagejRoi) -> str | None:
 def _plane(roi: ImagejRoi) -> list[int | None]:
     """Return the frame, depth and plain position. ImageJ counts from 1, and gives 0 for none."""
     is_plain = not (roi.t_position or roi.z_position or roi.c_position)
-    numbers = roi.t_position, roi.z_position, roi.position * is_plain
+    # With no position of its own, the ROI Manager goes by the name.
+    named = _SLICE_IN_NAME.match(roi.name)
+    position = roi.position or (int(named[1]) if named else 0)
+    numbers = roi.t_position, roi.z_position, position * is_plain
     return [number - 1 if number else None for number in numbers]
 
 
@@ -111,10 +117,9 @@ def _rings(roi: ImagejRoi) -> list[Array]:
     if roi.multi_coordinates is not None:
         return _path_rings(roi.multi_coordinates.tolist())
     if roi.roitype in (ROI_TYPE.RECT, ROI_TYPE.OVAL):
+        # ImageJ fills these by their whole-pixel bounds, whatever finer ones they have.
         corner = np.array([roi.left, roi.top], float)
         size = np.array([roi.right, roi.bottom]) - corner
-        if roi.subpixelrect:
-            corner, size = np.array([roi.xd, roi.yd]), np.array([roi.widthd, roi.heightd])
         arcs = size if roi.roitype == ROI_TYPE.OVAL else np.minimum(size, roi.rounded_rect_arc_size)
         return [_rounded_box(corner, size, arcs / 2)]
     points = np.asarray(roi.coordinates(), float)
@@ -193,6 +198,11 @@ def _to_roi(outline: Outline) -> ImagejRoi:
     if outline.depth is not None:
         roi.z_position = outline.depth + 1
         roi.name += f"-z{roi.z_position}"
+    if bool(roi.t_position) != bool(roi.z_position):
+        # A stack with one channel is no hyperstack to ImageJ, which then goes by the name.
+        place = roi.t_position or roi.z_position, roi.top, roi.left
+        digits = max(len(str(max(place))), 4)
+        roi.name = "-".join([*(f"{number:0{digits}}" for number in place), roi.name])
     return roi
 
 
