@@ -28,12 +28,12 @@ def measure_edges(shapes: Shapes, channel: Any) -> tuple[FloatArray, FloatArray,
     for place in sorted(set(map(tuple, places.tolist()))):
         here = np.flatnonzero((places == place).all(axis=1))
         cells, bounds = shapes.indexes[here], shapes.bounds[here]
-        top, stop = bounds[:, TOP].min(), bounds[:, BOTTOM].max()
+        top, stop = int(bounds[:, TOP].min()), int(bounds[:, BOTTOM].max())
         context = 4 + (bounds[:, BOTTOM] - bounds[:, TOP]).max()
         band = Band(place[:-1], top, stop, max(top - context, 0), stop + context)
         labels = band.labels(shapes.labels)
         pixels = band.pixels(channel).astype(np.float32, copy=False)
-        regions = np.column_stack([cells, bounds - [band.first, 0, band.first, 0]])
+        regions = np.column_stack([cells, bounds - np.array([band.first, 0] * 2)])
         for batch in np.array_split(np.arange(len(here)), len(here) // _CELLS_PER_STEP + 1):
             checkpoint()
             qi[here[batch]] = _quality_indexes(labels, pixels, regions[batch])

@@ -64,8 +64,8 @@ class Shapes:
         covariance = moments[:, axes, axes] / area[:, None, None]
         covariance -= centre[:, :, None] * centre[:, None, :]
         ids = cells if ids is None else ids[cells]
-        area = area.astype(np.int64)
-        return cls(labels, cells, ids, area, centre, covariance, bounds[cells], perimeter[cells])
+        sizes = area.astype(np.int64)
+        return cls(labels, cells, ids, sizes, centre, covariance, bounds[cells], perimeter[cells])
 
     def columns(self, spacing: tuple[float, ...] | None, unit: str | None) -> dict[str, Array]:
         """Return the table's columns in pixels, and in physical units given a size per axis."""

@@ -115,7 +115,7 @@ def measure_columns(
     sizes = mask.spacing if len(mask.spacing or ()) == len(standard) - is_series else None
     tables = []
     for time in steps(list(np.ndindex(cells.shape[:is_series]))):
-        shapes = _cells_of(as_ids(_at(cells, time)))
+        shapes = cells_of(as_ids(_at(cells, time)))
         table = shapes.columns(sizes, mask.unit)
         lit = {ending: _at(data, time) for ending, data in channels.items()}
         if lit or nuclei is not None:
@@ -199,7 +199,7 @@ def _backgrounds(
     return {endings[channel_index(image, channel)]: level for channel, level in levels.items()}
 
 
-def _cells_of(labels: IntArray) -> Shapes:
+def cells_of(labels: IntArray) -> Shapes:
     """Measure the ids of a frame, or the connected pieces of a binary one."""
     shapes = Shapes.of(labels)
     if len(shapes.ids) == 1 and shapes.ids[0] in (1, *WHITES):

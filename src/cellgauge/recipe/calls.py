@@ -1,5 +1,6 @@
 """The one-line calls."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.core.reference import as_ids
 from cellgauge.methods.external.function import Function
 from cellgauge.recipe.cache import Memo, StageCache
-from cellgauge.recipe.recipe import Recipe
+from cellgauge.recipe.recipe import Recipe, is_mask
 from cellgauge.recipe.resplit import split_mask
+from cellgauge.recipe.stages import GIVEN_NUCLEI
 
 
 def segment(
@@ -23,6 +25,8 @@ def segment(
     axes: str | None = None,
     spacing: Spacing | None = None,
     channel: Channel | None = None,
+    nuclei: Any = None,
+    keep: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     cancel: Cancel | None = None,
     **settings: Any,
@@ -43,6 +47,13 @@ def segment(
         The pixel size along (Z,) Y and X. Only the z step's ratio to it affects the cells.
     channel : int or str, optional
         The channel to segment, by index or name.
+    nuclei : int, str or array_like, optional
+        The nuclear channel, or any tool's mask of nuclei. Each nucleus then grows into a whole
+        cell with its id: through ``channel``, or without one into a ring. ``Recipe.apply`` returns
+        the nuclei too.
+    keep : mapping, optional
+        Drops objects outside the range of any column of :func:`measure`, as in
+        ``{"area": (50, None), "circularity": (0.6, 1)}``.
     progress, cancel : callable, optional
         ``progress(fraction)`` is told how far the work is; once ``cancel()`` returns True the call
         raises :class:`Cancelled`.
@@ -55,8 +66,16 @@ def segment(
         0 for background, and cells numbered from 1 in each frame. The axes are in the image's
         order, less its channels.
     """
-    return Recipe.create(method, split, **settings).run(
-        image, axes=axes, spacing=spacing, channel=channel, progress=progress, cancel=cancel
+    nuclear_channel = GIVEN_NUCLEI if is_mask(nuclei) else nuclei
+    recipe = Recipe.create(method, split, nuclei=nuclear_channel, keep=keep, **settings)
+    return recipe.run(
+        image,
+        axes=axes,
+        spacing=spacing,
+        channel=channel,
+        nuclei=nuclei,
+        progress=progress,
+        cancel=cancel,
     )
 
 
@@ -123,7 +142,9 @@ def _splitting_recipe(splitter: str, settings: dict[str, Any]) -> Recipe:
     recipe = Recipe.create(split=splitter, **settings)
     common = recipe.common
     changes = {"edge": common.edge, "min_area": common.min_area, "drop_border": common.drop_border}
-    for name, value in changes.items():
+    for name, value in (
+        changes | {"keep": recipe.keep, "nuclei": recipe.nuclei is not None}
+    ).items():
         if value:
             raise InputError(f"Splitting only relabels, so {name} does not apply to it.")
     return recipe

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 from cellgauge.core.settings import Settings, setting
-from cellgauge.methods.background import Background
 
 _OTHER_SIZE = 1.4
 
@@ -50,7 +50,7 @@ class CommonSettings(Settings):
         tune=(False, True),
         rare=True,
     )
-    background: Background = setting(
+    background: Literal["auto", "subtract", "keep"] = setting(
         "auto",
         "Subtracts uneven light and haze before the method runs. On auto, the level sets do so.",
         label="Uneven background",

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,7 +36,7 @@ class _ModelEntry(BaseModel, extra="forbid"):
 
 
 class _RecipeFile(BaseModel, extra="forbid"):
-    """Version 1 is version 2 without ``channel``, ``model`` and ``learning``."""
+    """Version 1 is version 2 without the channels, ``keep``, the models and ``learning``."""
 
     format: Literal["cellgauge recipe"]
     version: Literal[1, 2, "1", "2"]
@@ -43,8 +44,11 @@ class _RecipeFile(BaseModel, extra="forbid"):
     method: str = "auto"
     split: str = "auto"
     channel: Channel | None = None
+    nuclei: Channel | None = None
     settings: dict[str, Any] = {}
+    keep: dict[str, Any] = {}
     model: _ModelEntry | None = None
+    cell_model: _ModelEntry | None = None
     #: How a tuned or learned recipe was checked, which running it does not need.
     tuning: Any = None
     learning: Any = None
@@ -59,13 +63,16 @@ def recipe_document(recipe: Stages) -> dict[str, Any]:
         "method": recipe.method,
         "split": recipe.split,
         "channel": recipe.channel,
+        "nuclei": recipe.nuclei,
         "settings": recipe.settings,
+        "keep": {column: [low, high] for column, low, high in recipe.keep},
     }
-    if recipe.model is not None:
-        weights = base64.b64encode(recipe.model.to_bytes()).decode()
-        document["model"] = {"digest": recipe.model.digest, "weights": weights}
-    elif model := recipe.model_in_use:
+    if model := recipe.model_in_use:
         document["model"] = {"digest": model.digest}
+    for name, learned in (("model", recipe.model), ("cell_model", recipe.cell_model)):
+        if learned is not None:
+            weights = base64.b64encode(learned.to_bytes()).decode()
+            document[name] = {"digest": learned.digest, "weights": weights}
     return document
 
 
@@ -119,7 +126,7 @@ def _explain(error: ValidationError) -> str:
                 f"This cellgauge reads format versions up to {FORMAT_VERSION}; "
                 "a newer file needs a newer cellgauge."
             )
-        case ("model", *_):
+        case ("model" | "cell_model", *_):
             return "Its weights are damaged."
         case (key,) if first["type"] == "extra_forbidden":
             return str(unknown_name("entry", key, _RecipeFile.model_fields))
@@ -127,13 +134,20 @@ def _explain(error: ValidationError) -> str:
 
 
 def _from_file[S: Stages](recipe_class: type[S], file: _RecipeFile) -> S:
-    model = None
-    if file.model and file.model.weights is not None:
-        model = Model.from_bytes(file.model.weights)
-        if model.digest != file.model.digest:
-            raise InputError("Its weights are damaged.")
-    recipe = recipe_class.create(file.method, file.split, channel=file.channel, model=model)
+    recipe = recipe_class.create(
+        file.method, file.split, channel=file.channel, nuclei=file.nuclei, keep=file.keep
+    )
+    recipe = replace(recipe, model=_model(file.model), cell_model=_model(file.cell_model))
     return recipe.with_settings(migrated_settings(int(file.version), recipe.method, file.settings))
+
+
+def _model(entry: _ModelEntry | None) -> Model | None:
+    if entry is None or entry.weights is None:
+        return None
+    model = Model.from_bytes(entry.weights)
+    if model.digest != entry.digest:
+        raise InputError("Its weights are damaged.")
+    return model
 
 
 def migrated_settings(version: int, method: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -89,12 +89,33 @@ class Frame:
         margin = (method.reach + _CLUMP_MARGIN) * diameter if method.in_tiles else math.inf
         return cls(data, box, sample, is_own_sample, margin, calibrated)
 
-    def around(self, region: Box | None) -> Frame:
-        """Return a window on a YX frame that holds a box and its margin; all of it for ``None``."""
+    def other_channel(self, data: Any, diameter: float, memo: Memo) -> Frame:
+        """Calibrate another channel of the same time point, on the same box."""
+        memo = memo.then("other channel", self.is_own_sample, *self.box)
+        data = (
+            memo.then("pixels").get(lambda: as_numbers(data[self.box]))
+            if self.is_own_sample
+            else data
+        )
+        with span(0, 0):
+            plane = memo.get(
+                lambda: normalised_plane(
+                    data if self.is_own_sample else representative_mosaic(data)
+                )
+            )
+        memo = memo.then(diameter)
+        sample = memo.get(lambda: replace(plane, diameter=diameter))
+        return replace(self, data=data, sample=sample, memo=memo)
+
+    def around(self, region: Box | None, reach: float = 0) -> Frame:
+        """Return a window on a YX frame that holds a box; all of the frame for ``None``.
+
+        The window leaves the frame's margin around the box, and ``reach`` pixels more.
+        """
         if region is None or self.margin == math.inf:
             return self
         core = box_within(clip_box(region, self.box), self.box)
-        window = window_around(core, self.margin, self.data.shape)
+        window = window_around(core, self.margin + reach, self.data.shape)
         if window == whole_box(self.data.shape):
             return self
         box = tuple(

@@ -1,26 +1,27 @@
-"""A run from top to bottom: choose the channel, calibrate, segment, split and clean."""
+"""A run on the chosen channels, from top to bottom: calibrate, segment, split, clean and grow."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 import scipy
 
 from cellgauge.core.arrays import Array, Box, IntArray, box_within
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Image, Spacing, single_channel
+from cellgauge.core.image import Image
 from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.imaging.plane import Plane
 from cellgauge.recipe.cache import Memo
-from cellgauge.recipe.cleaning import drop_objects
+from cellgauge.recipe.channels import Channels, at_time
+from cellgauge.recipe.cleaning import drop_objects, kept_cells, relabel
 from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import clip_box, whole_box
+from cellgauge.recipe.whole_cells import Seeds, growth_margin, ring_cells, stained_cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Segmentation:
         In pixels; for a time series, the median over its frames.
     axes, spacing, unit
         As in :class:`~cellgauge.Image`.
+    nuclei
+        If cells were grown from nuclei, those, with their cells' ids. The diameter is then theirs.
     """
 
     labels: IntArray
@@ -42,68 +45,84 @@ class Segmentation:
     axes: str
     spacing: tuple[float, ...] | None
     unit: str | None
+    nuclei: IntArray | None = None
 
 
 def run_stages(
-    stages: Stages,
-    image: Any,
-    memo: Memo,
-    *,
-    axes: str | None,
-    spacing: Spacing | None,
-    tile: int | None,
-    region: Box | None,
+    stages: Stages, channels: Channels, memo: Memo, tile: int | None, region: Box | None
 ) -> Segmentation:
     """Segment an image, or one box of it. Each frame of a time series stands alone."""
-    common = stages.common
-
-    # Choose the channel.
-    memo = memo.then(stages.channel)
-    channel = memo.get(lambda: single_channel(image, axes, spacing, stages.channel))
-    region = region and _within(region, channel)
-    is_stack = "Z" in str(channel.axes)
-    shape = [side.stop - side.start for side in region] if region else channel.shape
-    labels: IntArray = np.zeros(shape, np.int32)
-    diameters = []
-    for time in time_points(channel):
+    image, grows = channels.segmented, stages.nuclei is not None
+    region = region and _within(region, image)
+    labels, nuclear_labels, diameters = _Output(image, region), _Output(image, region), []
+    for time in time_points(image):
         # Calibrate once, for all planes and tiles.
-        data = channel.data[time] if time else channel.data
-        frame = Frame.calibrate(data, stages, memo.then(*time)).around(region)
-        diameters.append(diameter := frame.sample.diameter)
+        seeds = None if channels.seeds is None else Seeds.read(at_time(channels.seeds, time))
+        sized = (
+            stages.with_settings({"diameter": seeds.diameter, "rescale": 0}) if seeds else stages
+        )
+        whole = Frame.calibrate(at_time(image.data, time), sized, memo.then(channels.key, *time))
+        diameters.append(diameter := whole.sample.diameter)
+        reach = growth_margin(stages, diameter) if grows else 0
+        frame = whole.around(region, reach)
 
-        # Segment and split each plane or tile.
-        def label_plane(_: Box, plane: Plane, memo: Memo) -> IntArray:
-            found = memo.then(
-                stages.unregistered or stages.method,
-                stages.method_settings,
-                stages.model,
-                common.background,
-            )
-            sizes = *common.smallest_areas(plane.diameter), common.min_area
-            split = found.then(*sizes, common.fill_holes, stages.split, stages.split_settings)
-            cells = split.get(
-                lambda: _split(stages, found.get(lambda: _segment(stages, plane)), plane)
-            )
-            if common.edge and not is_stack:
-                return _move_edges(stages, cells, plane.diameter)
-            return cells.copy() if split.is_stored else cells
-
-        with span(0, 0.7 if is_stack else 1):
-            cells = frame.label_planes(label_plane, tile)
-        if is_stack:
-            _join_stack(stages, cells, Volume.of(frame, channel.anisotropy), diameter)
-
-        # Clean, now that objects are whole across planes and tiles.
-        if is_stack or frame.is_tiled(tile) or common.drop_border:
-            min_area, border_area = stages.smallest_areas(diameter)
-            drop_objects(cells, min_area, math.inf if common.drop_border else border_area)
-
-        if cells.shape == labels.shape and not region:
-            labels = cells  # A slide is never held twice.
+        if seeds:
+            objects = np.ascontiguousarray(seeds.labels[frame.box])
         else:
-            _paste(cells, frame.box, labels[time], region)
+            # Segment and split each plane or tile, and join a stack's planes.
+            is_stack = frame.data.ndim == 3
+            with span(0, 0.7 if is_stack or grows else 1):
+                objects = frame.label_planes(partial(_label_plane, stages), tile)
+            if is_stack:
+                _join_stack(stages, objects, Volume.of(frame, image.anisotropy), diameter)
+            # Drop the small, now that objects are whole across planes and tiles.
+            if is_stack or frame.is_tiled(tile):
+                drop_objects(objects, *stages.smallest_areas(diameter))
+
+        # Grow nuclei into whole cells.
+        cells, nuclei = objects, objects if grows else None
+        with span(0.7, 1):
+            if channels.stain is not None:
+                width = diameter * (stages.cell_settings.size if stages.cell_model else 1)
+                data, key = at_time(channels.stain.data, time), memo.then(stages.channel, *time)
+                stain = whole.other_channel(data, width, key).around(region, reach)
+                cells = stained_cells(stages, objects, stain, diameter, image.anisotropy, tile)
+            elif grows:
+                cells = ring_cells(stages, objects, diameter)
+
+        # Drop cells last, so that no neighbour grows into their place.
+        if stages.keep or stages.common.drop_border:
+            keep = kept_cells(stages, cells, nuclei, channels.part(time, frame.box))
+            new_ids = keep * (np.arange(len(keep)) if seeds else np.cumsum(keep))
+            for each in (cells, objects) if grows else (cells,):
+                relabel(each, new_ids)
+
+        labels.add(seeds.with_own_ids(cells) if seeds else cells, time, frame.box)
+        if grows:
+            nuclear_labels.add(seeds.with_own_ids(objects) if seeds else objects, time, frame.box)
+    geometry = str(image.axes), image.spacing, image.unit
     median = float(np.median(diameters))
-    return Segmentation(labels, median, str(channel.axes), channel.spacing, channel.unit)
+    return Segmentation(labels.array, median, *geometry, nuclear_labels.array if grows else None)
+
+
+class _Output:
+    """The labels of an image or of a region, gathered frame by frame."""
+
+    def __init__(self, image: Image, region: Box | None) -> None:
+        self._region = region
+        shape = [side.stop - side.start for side in region] if region else image.shape
+        self.array: IntArray = np.zeros(shape, np.int32)
+
+    def add(self, cells: IntArray, time: tuple[int, ...], box: Box) -> None:
+        """Take the labels that cover one box of a frame."""
+        if cells.shape == self.array.shape and not self._region:
+            self.array = cells  # A slide is never held twice.
+            return
+        if cells.itemsize > self.array.itemsize:
+            self.array = self.array.astype(cells.dtype)
+        wanted = self._region or whole_box(self.array[time].shape)
+        shared = clip_box(wanted, box)
+        self.array[time][box_within(shared, wanted)] = cells[box_within(shared, box)]
 
 
 def time_points(image: Image) -> Iterator[tuple[int, ...]]:
@@ -119,6 +138,17 @@ def _within(region: Box, image: Image) -> Box:
     if image.ndim > 2:
         raise InputError("A region can be segmented only in an image of one plane.")
     return tuple(slice(*side.indices(n)[:2]) for side, n in zip(region, image.shape, strict=True))
+
+
+def _label_plane(stages: Stages, index: Box, plane: Plane, memo: Memo) -> IntArray:
+    """Segment and split one plane or tile, reusing the stages that are cached."""
+    common, method = stages.common, stages.unregistered or stages.method
+    found = memo.then(method, stages.method_settings, stages.model, common.background)
+    split = found.then(common.min_area, common.fill_holes, stages.split, stages.split_settings)
+    cells = split.get(lambda: _split(stages, found.get(lambda: _segment(stages, plane)), plane))
+    if common.edge and len(index) == 2:
+        return _move_edges(stages, cells, plane.diameter)
+    return cells.copy() if split.is_stored else cells
 
 
 def _segment(stages: Stages, plane: Plane) -> Array:
@@ -170,10 +200,3 @@ def _join_stack(stages: Stages, labels: IntArray, volume: Volume, diameter: floa
     if stages.common.edge:
         for plane in labels:
             plane[:] = move_outlines(plane, stages.common.edge * diameter)
-
-
-def _paste(cells: IntArray, box: Box, out: IntArray, out_box: Box | None) -> None:
-    """Copy labels that cover one box of the frame into an array that covers another, or all."""
-    out_box = out_box or whole_box(out.shape)
-    shared = clip_box(out_box, box)
-    out[box_within(shared, out_box)] = cells[box_within(shared, box)]

@@ -1,6 +1,7 @@
 """The recipe: everything needed to get the same cells again."""
 
 from dataclasses import dataclass, replace
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,10 @@ from cellgauge.core.atomic import PathLike
 from cellgauge.core.image import Channel, Image, Spacing, reordered
 from cellgauge.core.progress import Cancel, Progress, monitored
 from cellgauge.recipe.cache import Memo, StageCache
+from cellgauge.recipe.channels import Channels
 from cellgauge.recipe.files import read_recipe, write_recipe
 from cellgauge.recipe.pipeline import Segmentation, run_stages
-from cellgauge.recipe.stages import Stages
+from cellgauge.recipe.stages import GIVEN_NUCLEI, Stages
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Recipe(Stages):
         axes: str | None = None,
         spacing: Spacing | None = None,
         channel: Channel | None = None,
+        nuclei: Any = None,
         region: Box | None = None,
         tile: int | None = None,
         cache: StageCache | None = None,
@@ -66,10 +69,18 @@ class Recipe(Stages):
 
         See :func:`cellgauge.segment` for the other arguments.
         """
-        stages = self if channel is None else replace(self, channel=channel)
+        stages, seeds = self if channel is None else replace(self, channel=channel), None
+        if is_mask(nuclei):
+            seeds, nuclei = nuclei, GIVEN_NUCLEI if self.nuclei is None else None
+        if nuclei is not None:
+            stages = replace(stages, nuclei=nuclei)
         geometry = str(axes), None if spacing is None else tuple(np.ravel(spacing))
         memo = Memo(cache or StageCache(0), image).then(*geometry)
         with monitored(progress, cancel):
-            return run_stages(
-                stages, image, memo, axes=axes, spacing=spacing, tile=tile, region=region
-            )
+            channels = Channels.choose(stages, image, axes, spacing, seeds, memo)
+            return run_stages(stages, channels, memo, tile, region)
+
+
+def is_mask(nuclei: Any) -> bool:
+    """Tell nuclei that are given as a mask from the name or index of their channel."""
+    return not isinstance(nuclei, str | Number | None)

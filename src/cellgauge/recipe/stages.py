@@ -1,7 +1,8 @@
 """A choice of method, splitter and settings, and how settings are named."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.core.image import Channel
 from cellgauge.core.settings import Settings, Spec, specs
 from cellgauge.imaging.plane import Plane
+from cellgauge.measurements.ranges import Range
+from cellgauge.methods.cell_bodies.settings import CellSettings
 from cellgauge.methods.external.function import Function
 from cellgauge.methods.method import Method
 from cellgauge.methods.registry import METHODS, SPLITTERS, find_method
@@ -19,6 +22,8 @@ from cellgauge.network.model import Model, default_model
 from cellgauge.recipe.common import CommonSettings
 
 _PREFIXES = {"common": "", "method_settings": "method.", "split_settings": "split."}
+#: Stands for the nuclear channel in a recipe whose nuclei come as a mask with each image.
+GIVEN_NUCLEI = "(given as a mask)"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,13 @@ class Stages:
         Learned weights; ``None`` for the default's.
     unregistered
         The method, if it was given as a function and so cannot be found by its name.
+    nuclei
+        The nuclear channel. If there is one, the method, the splitter and ``model`` find the nuclei
+        in it, and each grows into a cell through ``channel``, or into a ring if that is ``None``.
+    cell_settings, cell_model
+        How they grow, and weights that have learnt the cell channel, if any.
+    keep
+        Objects with a measurement outside these ranges are dropped.
     """
 
     method: str
@@ -43,6 +55,17 @@ class Stages:
     channel: Channel | None = None
     model: Model | None = None
     unregistered: Method | None = None
+    nuclei: Channel | None = None
+    cell_settings: CellSettings = field(default_factory=CellSettings)
+    cell_model: Model | None = None
+    keep: tuple[Range, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("channel", "nuclei"):
+            if isinstance(channel := getattr(self, name), np.generic):
+                object.__setattr__(self, name, channel.item())
+            elif not isinstance(channel, int | str | None):
+                raise InputError(f"A recipe's {name} must be a channel's name or index.")
 
     @classmethod
     def create(
@@ -51,17 +74,27 @@ class Stages:
         split: str = "auto",
         *,
         channel: Channel | None = None,
+        nuclei: Channel | None = None,
+        keep: Mapping[str, Any] | None = None,
         model: Model | None = None,
         **settings: Any,
     ) -> Self:
-        """Start from the defaults of a method and a splitter, and apply some settings."""
+        """Start from the defaults of a method and a splitter, and apply some settings.
+
+        The arguments are those of :func:`segment`, but ``nuclei`` must be a channel.
+        """
         found = find_method(method)
         split = _known("splitter", split, SPLITTERS)
         defaults = CommonSettings(), found.settings(), SPLITTERS[split].settings()
-        channel = channel.item() if isinstance(channel, np.generic) else channel
         unregistered = found if callable(method) else None
-        made = cls(found.name, split, *defaults, channel, model, unregistered=unregistered)
-        return made.with_settings(settings)
+        made = cls(found.name, split, *defaults, channel, model, unregistered, nuclei)
+        return made.with_keep(keep or {}).with_settings(settings)
+
+    @property
+    def outlined_channel(self) -> Channel | None:
+        """The channel on which the outlines lie: that of the cells, or for rings the nuclei's."""
+        is_ring = self.channel is None and self.nuclei != GIVEN_NUCLEI
+        return self.nuclei if is_ring else self.channel
 
     @property
     def declared_method(self) -> Method:
@@ -104,11 +137,15 @@ class Stages:
         return [self.model_in_use] if step.uses_model else []
 
     @property
+    def _prefixes(self) -> dict[str, str]:
+        return _PREFIXES if self.nuclei is None else _PREFIXES | {"cell_settings": "cells."}
+
+    @property
     def specs(self) -> dict[str, Spec]:
         """Each setting's description by its full name, such as ``edge`` or ``method.k``."""
         return {
             prefix + spec.name: spec
-            for stage, prefix in _PREFIXES.items()
+            for stage, prefix in self._prefixes.items()
             for spec in specs(getattr(self, stage))
         }
 
@@ -117,21 +154,35 @@ class Stages:
         """Each setting's value by its full name."""
         return {
             prefix + name: value
-            for stage, prefix in _PREFIXES.items()
+            for stage, prefix in self._prefixes.items()
             for name, value in asdict(getattr(self, stage)).items()
         }
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """Return a copy with these settings changed; a bare name works where it is unique."""
-        by_prefix: dict[str, dict[str, Any]] = {prefix: {} for prefix in _PREFIXES.values()}
+        by_prefix: dict[str, dict[str, Any]] = defaultdict(dict)
         for name, value in settings.items():
             stage, dot, bare = self.full_name(name).rpartition(".")
             by_prefix[stage + dot][bare] = value
         changed = {
             stage: replace(getattr(self, stage), **by_prefix[prefix])
-            for stage, prefix in _PREFIXES.items()
+            for stage, prefix in self._prefixes.items()
         }
         return replace(self, **changed)
+
+    def with_keep(self, ranges: Mapping[str, Any]) -> Self:
+        """Return a copy that keeps objects in these ranges, such as ``{"area": (50, None)}``."""
+        if not isinstance(ranges, Mapping):
+            raise InputError('keep needs a range by measurement, such as {"area": (50, None)}.')
+        return replace(self, keep=tuple(Range.parse(*entry) for entry in ranges.items()))
+
+    def with_method(self, method: str | Function) -> Self:
+        """Return a copy that uses another method, with that method's defaults."""
+        found = find_method(method)
+        unregistered = found if callable(method) else None
+        return replace(
+            self, method=found.name, method_settings=found.settings(), unregistered=unregistered
+        )
 
     def with_splitter(self, split: str) -> Self:
         """Return a copy that uses another splitter, with that splitter's defaults."""
@@ -149,6 +200,8 @@ class Stages:
             raise InputError(f"The setting {name!r} is ambiguous; write {' or '.join(matches)}.")
         if not matches:
             valid = known if "." in name else [spec.name for spec in known.values()]
+            if spelling.removeprefix("cells.") in (spec.name for spec in specs(CellSettings)):
+                raise InputError(f"The setting {name!r} is for whole cells; give their nuclei too.")
             for kind, registry in (("method", METHODS), ("splitter", SPLITTERS)):
                 for owner, entry in registry.items():
                     if spelling in (spec.name for spec in specs(entry.settings)):

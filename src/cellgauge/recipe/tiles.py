@@ -1,8 +1,8 @@
 """Labelling a large plane in overlapping tiles, without seams."""
 
 import math
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterator
+from itertools import batched, product
 
 import numpy as np
 import scipy
@@ -39,6 +39,18 @@ def window_around(core: Box, margin: float, shape: tuple[int, ...]) -> Box:
     )
 
 
+def tile_cores(shape: tuple[int, ...], side: int) -> list[Box]:
+    """Cut a plane into squares; the last ones may be smaller."""
+    return list(
+        product(*([slice(at, min(at + side, n)) for at in range(0, n, side)] for n in shape))
+    )
+
+
+def in_batches(cores: list[Box]) -> Iterator[tuple[Box, ...]]:
+    """Yield as many tiles at a time as may be worked on at once, reporting progress."""
+    return steps(list(batched(cores, min(worker_count(), _MAX_TILES_AT_ONCE), strict=False)))
+
+
 def label_in_tiles(
     label_window: Callable[[Box], IntArray], out: IntArray, margin: float, side: int = TILE_SIDE
 ) -> None:
@@ -47,10 +59,7 @@ def label_in_tiles(
     Each tile writes only its core. Objects on the two sides of a seam then become one where both
     tiles saw the same object along it, so even one far larger than the margin stays whole.
     """
-    side = max(side, 2 * math.ceil(margin))
-    cores = list(
-        product(*([slice(at, min(at + side, n)) for at in range(0, n, side)] for n in out.shape))
-    )
+    cores = tile_cores(out.shape, max(side, 2 * math.ceil(margin)))
 
     def label_with_rim(core: Box) -> IntArray:
         window = window_around(core, margin, out.shape)
@@ -58,8 +67,7 @@ def label_in_tiles(
 
     count = 0
     seams: dict[tuple[int, int, int], list[IntArray]] = {}
-    at_once = min(worker_count(), _MAX_TILES_AT_ONCE)
-    for batch in steps([cores[i : i + at_once] for i in range(0, len(cores), at_once)]):
+    for batch in in_batches(cores):
         for core, local in zip(batch, parallel_map(label_with_rim, batch), strict=True):
             ids = np.where(local > 0, local + count, 0)
             count += int(local.max())

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cellgauge.core.arrays import IntArray, format_shape
+from cellgauge.core.arrays import FloatArray, IntArray, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import Cancel, Progress, monitored, span
 from cellgauge.simulation.microscope import add_stray_light, expose, through_optics
@@ -76,25 +76,41 @@ def simulate(
     12
     """
     chosen = resolve(kind, condition, settings)
-    shape = _check_shape(shape)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    layout, stain, stray, optics, camera = np.random.default_rng(seed).spawn(5)
+    layout, stain, stray, optics, camera = random_streams(seed, 5)
     with monitored(progress, cancel):
-        outlines = draw_outlines(_cell_count(shape, chosen), chosen, layout)
-        with span(0, 0.25):
-            centres = place_cells(outlines, shape, chosen, layout)
-        placed = ~np.isnan(centres[:, 0])
-        with span(0.25, 0.7):
-            light, labels = stain_cells(outlines[placed], centres[placed], shape, chosen, stain)
+        light, labels, centres = draw_cells(check_shape(shape), chosen, layout, stain)
         cells = labels > 0
         if cells.any():
             light /= light[cells].mean()
-        light = add_stray_light(light, int(placed.sum()), chosen, stray)
+        light = add_stray_light(light, len(centres), chosen, stray)
         return Field(expose(through_optics(light, chosen, optics), cells, chosen, camera), labels)
 
 
-def _check_shape(shape: Any) -> tuple[int, int]:
+def random_streams(seed: int, count: int) -> list[np.random.Generator]:
+    """Return independent generators, so that one step's settings do not move another's draws."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
+    return np.random.default_rng(seed).spawn(count)
+
+
+def draw_cells(
+    shape: tuple[int, int],
+    settings: SimulationSettings,
+    layout: np.random.Generator,
+    stain: np.random.Generator,
+) -> tuple[FloatArray, IntArray, FloatArray]:
+    """Return the light, the labels and the centres of the cells that found room."""
+    outlines = draw_outlines(_cell_count(shape, settings), settings, layout)
+    with span(0, 0.25):
+        centres = place_cells(outlines, shape, settings, layout)
+    placed = ~np.isnan(centres[:, 0])
+    with span(0.25, 0.7):
+        light, labels = stain_cells(outlines[placed], centres[placed], shape, settings, stain)
+    return light, labels, centres[placed]
+
+
+def check_shape(shape: Any) -> tuple[int, int]:
+    """Return a field's rows and columns, if they are whole, positive and within the limit."""
     if np.shape(shape) != (2,) or not all(isinstance(n, int | np.integer) and n > 0 for n in shape):
         raise InputError(f"shape must be a positive number of rows and of columns, not {shape!r}.")
     rows, columns = map(int, shape)

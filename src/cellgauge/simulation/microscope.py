@@ -37,9 +37,9 @@ def add_stray_light(
         ghosts = replace(settings, brightness_spread=0.5, size_spread=0.3, body=0, rim=0)
         light += 0.5 * _blur(_scatter(count, light.shape, ghosts, blobs), 0.2 * diameter)
     if settings.haze:
-        patches = scipy.special.expit(2 * _clouds(light.shape, 4 * diameter, haze) + 1)
-        fibres = np.exp(-2 * np.abs(_clouds(light.shape, 0.9 * diameter, haze)))
-        grain = np.exp(0.3 * _clouds(light.shape, 0.2 * diameter, haze))
+        patches = scipy.special.expit(2 * clouds(light.shape, 4 * diameter, haze) + 1)
+        fibres = np.exp(-2 * np.abs(clouds(light.shape, 0.9 * diameter, haze)))
+        grain = np.exp(0.3 * clouds(light.shape, 0.2 * diameter, haze))
         light += settings.haze * patches * (0.8 + 1.5 * fibres) * grain
     return light
 
@@ -56,7 +56,7 @@ def through_optics(
     sharp = _blur(light * (1 - settings.uneven_light * off_axis / off_axis.max()), settings.blur)
     if not settings.defocus:
         return sharp
-    out_of_focus = scipy.special.expit(3 * _clouds(light.shape, 4 * settings.diameter, rng))
+    out_of_focus = scipy.special.expit(3 * clouds(light.shape, 4 * settings.diameter, rng))
     return sharp + out_of_focus * (_blur(sharp, settings.defocus) - sharp)
 
 
@@ -93,7 +93,7 @@ def _blur(values: FloatArray, sigma: float) -> FloatArray:
     return enlarge(gaussian(shrink(values, step), sigma / step), step, values.shape)
 
 
-def _clouds(shape: tuple[int, ...], width: float, rng: np.random.Generator) -> FloatArray:
+def clouds(shape: tuple[int, ...], width: float, rng: np.random.Generator) -> FloatArray:
     """Return smooth noise of about unit variance, with features ``width`` pixels across."""
     step = max(int(width / 5), 1)
     sigma = max(0.4 * width / step, 0.5)

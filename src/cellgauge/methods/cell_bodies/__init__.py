@@ -1,0 +1,1 @@
+"""Growing nuclei into whole cells."""
