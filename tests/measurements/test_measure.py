@@ -96,6 +96,25 @@ def test_the_background_is_unswayed_by_noise_unmasked_cells_and_padding():
     assert cg.measure(some, image).background[0] == pytest.approx(100, abs=1.5)
 
 
+@pytest.mark.parametrize("ratio", [0.5, 4])
+@pytest.mark.parametrize("confluent", [False, True])
+@pytest.mark.parametrize("channel", ["protein", None], ids=["grown", "rings"])
+def test_a_simulated_ratio_comes_back(ratio, confluent, channel):
+    image = cg.simulate_whole_cells(ratio, confluent=confluent, shape=(400, 400)).image
+    found = cg.Recipe.create(channel=channel, nuclei="nuclei").apply(image)
+    table = cg.measure(found.labels, image, nuclei=found.nuclei)
+    assert table.nucleus_cytoplasm_ratio_protein.median() == pytest.approx(ratio, rel=0.05)
+
+
+def test_the_ratio_tells_real_wells_apart(data_folder):
+    def ratios(well):
+        image = cg.read_image(data_folder / "bbbc014" / "images" / f"{well}.tif")
+        found = cg.Recipe.create(channel=1, nuclei=0).apply(image)
+        return cg.measure(found.labels, image, nuclei=found.nuclei).filter(like="ratio").iloc[:, 1]
+
+    assert ratios("A01").quantile(0.2) > ratios("A12").quantile(0.8)
+
+
 @pytest.mark.parametrize(
     ("convert", "axes"),
     [

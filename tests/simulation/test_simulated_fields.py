@@ -138,3 +138,18 @@ def test_the_command_refuses_bad_options_and_writes_nothing(tmp_path, capsys, op
     assert run("-o", tmp_path, *options) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("confluent", [False, True])
+def test_whole_cells_have_one_nucleus_each_and_the_ratio_asked_for(confluent):
+    plain = {"blur": 0, "snr": 100_000, "background": 0, "haze": 0, "uneven_light": 0}
+    image, cells, nuclei = cg.simulate_whole_cells(
+        3, confluent=confluent, shape=(250, 250), **plain
+    )
+    assert np.array_equal(nuclei, cells * (nuclei > 0))
+    assert np.array_equal(np.unique(nuclei), np.arange(cells.max() + 1))
+    assert ((cells > 0).mean() > 0.85) == confluent
+    protein = image[1] - float(image[1].min())
+    for cell in range(1, cells.max() + 1):
+        cytoplasm = protein[(cells == cell) & (nuclei == 0)].mean()
+        assert protein[nuclei == cell].mean() / cytoplasm == pytest.approx(3, rel=0.01)

@@ -11,8 +11,9 @@ _BLOCK_SIDE = 4
 #: About this many blocks are sampled from a frame.
 _BLOCKS = 4000
 #: Outside the cells lie their glow, debris and, around a ring, the rest of the cytoplasm. So only
-#: this share of the blocks, the darkest, is taken for background.
-_DARKEST = 0.15
+#: this share of the blocks, the darkest, can be background. In a confluent field fewer still are:
+#: those no more than this share of the way from the darkest percentile up to the cells' level.
+_DARKEST, _NEAR_DARKEST = 0.15, 0.1
 
 
 class Background:
@@ -30,16 +31,17 @@ class Background:
         """Sample one band."""
         self._blocks.append(_sample_blocks(labels, pixels, self._step))
 
-    @property
-    def level(self) -> float:
-        """The estimate; NaN if cells cover everything."""
+    def level(self, in_cells: float) -> float:
+        """Return the estimate, given the cells' mean level; NaN if they cover everything."""
         rank, level, is_flat = np.concatenate(self._blocks).T
         if not len(rank):
             return math.nan
         if _is_padding(rank, is_flat := is_flat > 0):
             rank, level = rank[~is_flat], level[~is_flat]
-        count = math.ceil(_DARKEST * len(rank))
-        return float(level[np.argpartition(rank, count - 1)[:count]].mean())
+        ranked = np.sort(rank)
+        lowest, low = ranked[len(rank) // 100], ranked[int(_DARKEST * len(rank))]
+        limit = np.fmin(low, lowest + _NEAR_DARKEST * abs(in_cells - lowest))
+        return float(level[rank <= limit].mean())
 
 
 def _is_padding(levels: FloatArray, is_flat: Array) -> bool:

@@ -59,7 +59,8 @@ def intensity_columns(
             area = columns[f"{name}_area"] = areas[2 * shapes.indexes + part].astype(np.int64)
             columns |= size_columns(area, spacing, unit, f"{name}_")
     for sums, ending in zip(light, channels, strict=True):
-        level = estimates[ending].level if ending in estimates else backgrounds[ending]
+        mean = sums[:, _TOTAL].sum() / max(sums[:, _COUNT].sum(), 1)
+        level = estimates[ending].level(mean) if ending in estimates else backgrounds[ending]
         measured = _channel_columns(sums.reshape(count, parts, 5)[shapes.indexes], level)
         columns |= {name + ending: values for name, values in measured.items()}
     return columns

@@ -25,6 +25,7 @@ def evaluate(
     partial: bool = False,
     include_border: bool = False,
     image: Any = None,
+    nuclei: Any = None,
     second_reference: Any = None,
     een_cutoff: float = EEN_CUTOFF,
     judge_splits: bool = False,
@@ -47,7 +48,11 @@ def evaluate(
     include_border
         Count the cells and added objects on the image's border in the means and status counts.
     image : array, optional
-        The image under the labels. It adds SNR, quality index, edge thickness and EEN.
+        The image under the labels. It adds SNR, quality index, edge thickness and EEN, and the
+        bias of the mean intensity.
+    nuclei : array, optional
+        The nuclei of whole cells. With an image, it adds the bias of the nuclear to cytoplasmic
+        ratio.
     second_reference : array, optional
         Another person's cells. It adds the region in which the mask is as good as they are.
     een_cutoff
@@ -65,6 +70,7 @@ def evaluate(
     -------
     Evaluation
         ``cells`` has a row per reference cell, and ``summary`` the figures for the image.
+        ``bias`` says how far the mask's count, mean area and mean intensity are off.
 
     References
     ----------
@@ -81,6 +87,9 @@ def evaluate(
     image = None if image is None else as_sliceable(image, "The image")
     layout = resolve_layout(mask, reference, image, partial, axes, spacing)
     pixels = None if image is None else matching_image(image, layout, axes, channel)
+    if nuclei is not None:
+        nuclei = as_sliceable(nuclei, "The mask of nuclei")
+        check_same_shape(tuple(nuclei.shape), tuple(reference.shape))
     described = reference if isinstance(reference, Reference) else Reference(reference)
     scoring = Scoring(
         layout,
@@ -102,7 +111,7 @@ def evaluate(
             region = _second_region(second, reference, scoring, chosen)
         result = Evaluation(tables, scoring, region)
         with span(0.2, 1):
-            return result if pixels is None else result.with_image(pixels)
+            return result if pixels is None else result.with_image(pixels, nuclei)
 
 
 def _check_frames(asked: Iterable[int] | None, count: int) -> list[int]:

@@ -34,6 +34,8 @@ class Layout:
         The pixel size along (Z,) Y and X, where it is known.
     complete
         Where every cell is drawn; boxes follow ``axes``.
+    picked
+        Those of the complete boxes that were not chosen at random.
     """
 
     axes: str
@@ -41,6 +43,7 @@ class Layout:
     spacing: tuple[float, ...] | None
     unit: str | None
     complete: Complete
+    picked: tuple[Box, ...] = ()
 
     @property
     def frame_count(self) -> int:
@@ -76,6 +79,13 @@ class Layout:
         boxes = (self.box_in_frame(box, index) for box in self.complete)
         return tuple(box for box in boxes if box) or False
 
+    def random_patches(self, index: int) -> list[Box] | None:
+        """Return the complete boxes of a time point that are a fair sample; ``None`` for all."""
+        if isinstance(self.complete, bool):
+            return None if self.complete else []
+        boxes = (self.box_in_frame(box, index) for box in self.complete if box not in self.picked)
+        return [box for box in boxes if box]
+
 
 def resolve_layout(
     mask: Any, reference: Any, image: Any, partial: bool, axes: str | None, spacing: Spacing | None
@@ -95,8 +105,9 @@ def resolve_layout(
         complete = bool(complete) and not partial
     elif any(len(box) != len(shape) for box in complete):
         raise InputError(f"Each complete box needs a slice for each of the {len(shape)} axes.")
+    picked = reference.picked if isinstance(reference, Reference) else ()
     unit = None if sized is None else sized.unit
-    return Layout(label_axes, shape, check_spacing(spacing, label_axes), unit, complete)
+    return Layout(label_axes, shape, check_spacing(spacing, label_axes), unit, complete, picked)
 
 
 def matching_image(image: Any, layout: Layout, axes: str | None, channel: Channel | None) -> Array:

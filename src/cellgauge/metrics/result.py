@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from cellgauge.core.progress import steps, unreported
 from cellgauge.core.reference import Origin
 from cellgauge.measurements.columns import Columns, data_frame, stacked
 from cellgauge.metrics.agreement import AgreementRegion
+from cellgauge.metrics.bias import bias_table
 from cellgauge.metrics.image_measures import image_measures
 from cellgauge.metrics.matching import STATUSES, Matching
 from cellgauge.metrics.overlap import OverlapTable
@@ -22,6 +23,7 @@ from cellgauge.metrics.parts import (
     cell_columns,
     match_frame,
 )
+from cellgauge.metrics.patch_totals import Values, intensities, patch_totals
 from cellgauge.metrics.summary import Distances, Summary, mean, published_scores
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Evaluation:
     ) -> None:
         self._tables, self.scoring, self.region = tables, scoring, region
         self._measures: Columns = {}
+        self._intensities: list[Values] = []
         kept = {frame: list(parts) for frame, parts in groupby(unchanged, lambda part: part.frame)}
         drawn = [frame for frame, table in tables.items() if table.has_reference]
         self.parts = tuple(
@@ -79,16 +82,30 @@ class Evaluation:
         kept = tuple(part for part in self.parts if tables[part.frame] is self._tables[part.frame])
         return Evaluation(tables, self.scoring, self.region, kept)
 
-    def with_image(self, pixels: Any) -> Evaluation:
-        """Add the measures of one channel, which has the labels' shape."""
-        measured = []
+    def with_image(self, pixels: Any, nuclei: Any = None) -> Evaluation:
+        """Add the measures of one channel. It and any mask of nuclei have the labels' shape."""
+        result = Evaluation(self._tables, self.scoring, self.region, self.parts)
+        layout, measured = self.scoring.layout, []
         for part in steps(self.parts):
             with unreported():
-                frame = self.scoring.layout.frame(pixels, part.frame)
+                frame = layout.frame(pixels, part.frame)
                 measured.append(image_measures(part.matching, frame))
-        result = Evaluation(self._tables, self.scoring, self.region, self.parts)
+                inner = None if nuclei is None else layout.frame(nuclei, part.frame)
+                result._intensities.append(intensities(part.matching, frame, inner))
         result._measures = stacked(measured)
         return result
+
+    @cached_property
+    def bias(self) -> pd.DataFrame:
+        """How far the mask's count, mean area and mean intensity are off, with 95% intervals."""
+        return bias_table(self.patch_totals)
+
+    @cached_property
+    def patch_totals(self) -> FloatArray:
+        """The sums behind ``bias``, a row per patch. Those of several images can be stacked."""
+        patches = self.scoring.layout.random_patches
+        pairs = zip(self.parts, self._intensities or repeat({}), strict=False)
+        return np.vstack([patch_totals(p.matching, patches(p.frame), lit) for p, lit in pairs])
 
     @cached_property
     def cells(self) -> pd.DataFrame:
