@@ -16,6 +16,12 @@ contributions:
     - id: napari-cellgauge.compare
       title: Compare and tune methods
       python_name: cellgauge.widgets.compare.dock:CompareDock
+    - id: napari-cellgauge.images
+      title: Choose among the images of a file or folder
+      python_name: cellgauge.widgets.images.dock:ImagesDock
+    - id: napari-cellgauge.read_image
+      title: Open a microscope's file with its channels and scale
+      python_name: cellgauge.widgets.images.reader:image_reader
     - id: napari-cellgauge.simulated_sample
       title: Open a simulated field with its truth
       python_name: cellgauge.widgets.samples:simulated_field
@@ -41,6 +47,8 @@ contributions:
         - "*.roi"
         - "*.zip"
         - "*.geojson"
+        - "*.geojson.gz"
+        - "*.json"
         - "*_labels.tif"
         - "*_labels.tiff"
         - "*_labels.png"
@@ -50,6 +58,9 @@ contributions:
         - "*_masks.tif"
         - "*_masks.tiff"
         - "*_masks.png"
+    - command: napari-cellgauge.read_image
+      filename_patterns: ["*.czi", "*.nd2", "*.lif", "*.zarr", "*.ome.tif", "*.ome.tiff"]
+      accepts_directories: true
   writers:
     - command: napari-cellgauge.write_labels
       display_name: labels, ImageJ ROIs or QuPath GeoJSON
@@ -65,6 +76,7 @@ contributions:
     - {command: napari-cellgauge.metrics, display_name: Metrics, tabify: true}
     - {command: napari-cellgauge.reference, display_name: Reference, tabify: true}
     - {command: napari-cellgauge.compare, display_name: Compare, tabify: true}
+    - {command: napari-cellgauge.images, display_name: Images, tabify: true}
   menus:
     napari/layers/segment:
       - command: napari-cellgauge.segment

@@ -5,6 +5,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
+from matplotlib import colormaps
 
 from cellgauge import InputError, read_image
 from cellgauge.io.formats import tiff
@@ -144,3 +145,37 @@ def test_missing_and_foreign_files_are_named(tmp_path):
         read_image(tmp_path / "notes.tif")
     with pytest.raises(InputError, match=r"gone\.png: no such file"):
         read_image(tmp_path / "gone.png")
+
+
+def nuclei():
+    rows, columns = np.indices((90, 120))
+    discs = np.hypot(rows % 30 - 15, columns % 40 - 20) < 8
+    return (150 * discs + np.random.default_rng(0).integers(10, 40, discs.shape)).astype("u1")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_indexed_colours_give_the_image_that_they_show(tmp_path, kind):
+    blue = np.dstack([0 * nuclei(), 0 * nuclei(), nuclei()])
+    indexed = PIL.Image.fromarray(blue).convert("P", palette=PIL.Image.Palette.ADAPTIVE)
+    indexed.save(tmp_path / "a", kind)
+    assert np.array_equal(read_image(tmp_path / "a"), blue)
+
+
+def test_a_lookup_table_is_not_applied(tmp_path):
+    picture = PIL.Image.fromarray(nuclei())
+    picture.putpalette(colormaps["inferno"](np.arange(256), bytes=True)[:, :3].tobytes())
+    picture.save(tmp_path / "a.png")
+    assert np.array_equal(read_image(tmp_path / "a.png"), nuclei())
+
+
+@pytest.mark.parametrize("stored", [nuclei(), 255 - nuclei()], ids=["by ImageJ", "by a scanner"])
+def test_white_is_zero_gives_bright_cells(tmp_path, stored):
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="miniswhite")
+    assert np.array_equal(read_image(tmp_path / "a.tif"), nuclei())
+
+
+def test_an_inverted_image_is_remarked_on_unless_another_channel_is_not(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", 255 - nuclei())
+    assert "looks inverted" in read_image(tmp_path / "a.tif").notes[0]
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([255 - nuclei(), nuclei()]), imagej=True)
+    assert read_image(tmp_path / "a.tif").notes == ()

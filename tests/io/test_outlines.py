@@ -197,7 +197,10 @@ def on_plane(feature, depth):
 
 QUPATH_CASES = {
     "kinds in ids": (
-        [disc_feature(50, 50, 45) | {"id": "PathAnnotationObject"}, disc_feature(50, 50, 8) | {"id": "PathCellObject"}],
+        [
+            disc_feature(50, 50, 45) | {"id": "PathAnnotationObject"},
+            disc_feature(50, 50, 8) | {"id": "PathCellObject"},
+        ],
         1,
     ),
     "a detection on another plane": (

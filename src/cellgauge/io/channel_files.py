@@ -22,7 +22,7 @@ _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _CONVENTIONS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(?<=[_ -])(w\d)[^_]*",  # MetaMorph and ImageXpress, which add a filter's name or an id
+        r"(?<=[_ -])(w\d)(?!\d(?:_|$))[^_]*",  # MetaMorph and ImageXpress add a name or an id
         r"(?<![a-z])(ch(?:annel)?_?\d+)",  # Leica, Operetta, Keyence, Prairie
         r"(?<=\d)A\d\d(?P<kept>Z\d+)(C\d\d)$",  # Yokogawa, whose A counts the channels too
         r"(?<=f\d\d)(d\d)$",  # Cellomics and EVOS
@@ -126,7 +126,7 @@ def _by_convention(stems: Sequence[str]) -> dict[str, ChannelFile]:
         for image, channel in found.values():
             channels[image.casefold()].add(channel.casefold())
         grouped = sum(len(each) for each in channels.values() if len(each) > 1)
-        if grouped > most and not _are_wells(found, stems):
+        if grouped > most and not (_are_wells(found, stems) or _are_counts(found, stems)):
             best, most = found, grouped
     return best
 
@@ -140,6 +140,11 @@ def _are_wells(found: Mapping[str, ChannelFile], stems: Sequence[str]) -> bool:
         if re.fullmatch(r"[Cc]\d", channel)
         for row in "abd"
     )
+
+
+def _are_counts(found: Mapping[str, ChannelFile], stems: Sequence[str]) -> bool:
+    """Tell images 405 and 488 of a long series from the lines of two lasers."""
+    return all(each.channel.isdecimal() for each in found.values()) and 2 * len(found) <= len(stems)
 
 
 def _split(stem: str, convention: re.Pattern[str]) -> ChannelFile | None:

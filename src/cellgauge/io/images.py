@@ -64,8 +64,9 @@ def read_image(
 
 
 def read_header(path: PathLike) -> Image:
-    """Return what :func:`read_image` would, leaving the pixels on disk where the format allows."""
-    return file_entry(path).open()
+    """Return what :func:`read_image` would, but with a placeholder for the pixels."""
+    image = file_entry(path).open()
+    return replace(image, data=np.broadcast_to(np.zeros((), image.dtype), image.shape))
 
 
 def _entry(

@@ -1,12 +1,13 @@
 """The images of an experiment: every position of every file, with channel files put together."""
 
+import os
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from os import PathLike as OsPathLike
+from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ def list_images(
     InputError
         If there are no images, or they look like channel files and ``channel_files`` is not given.
     """
-    paths = [sources] if isinstance(sources, str | OsPathLike) else sources
+    paths = [sources] if isinstance(sources, str | os.PathLike) else sources
     listed, notes = _images_of(find_images(paths, pattern), channel_files)
     return Listing([each.entry for each in listed], notes)
 
@@ -157,11 +158,30 @@ def _positions(files: Sequence[Found]) -> Iterator[_Listed]:
 
 
 def _groups(listed: Sequence[_Listed], parts: dict[str, ChannelFile]) -> list[list[_Listed]]:
+    """Gather the files of each image, in the order of their channels' names."""
     groups = defaultdict(list)
     for each in listed:
         if part := parts.get(_stem(each)):
-            groups[folded(part.image)].append(each)
-    return list(groups.values())
+            groups[folded(part.image)].append((natural_order(part.channel), each))
+    return [[each for _, each in sorted(group, key=itemgetter(0))] for group in groups.values()]
+
+
+def _channel_parts(listed: Sequence[_Listed], rule: ChannelRule) -> dict[str, ChannelFile]:
+    """Apply a rule. The conventions pass over files that hold several channels themselves."""
+    parts = rule.apply([_stem(each) for each in listed])
+    if rule.parts:
+        return parts
+    # One header speaks for a folder's files of one channel.
+    holds_several: dict[tuple[Path, str], bool] = {}
+    for each in listed:
+        if part := parts.get(_stem(each)):
+            kind = each.entry.path.parent, part.channel
+            with suppress(InputError):
+                if kind not in holds_several:
+                    holds_several[kind] = not is_one_channel(each.entry.open())
+            if holds_several.get(kind):
+                del parts[_stem(each)]
+    return parts
 
 
 def _stem(listed: _Listed) -> str:
@@ -170,14 +190,10 @@ def _stem(listed: _Listed) -> str:
 
 def _refuse_channel_files(listed: Sequence[_Listed]) -> None:
     """Stop where each cell would be counted once per channel."""
-    parts = ChannelRule().apply([_stem(each) for each in listed])
+    parts = _channel_parts(listed, ChannelRule())
     for group in _groups(listed, parts):
         channels = list(dict.fromkeys(parts[_stem(each)].channel for each in group))
-        try:
-            is_suspect = len(channels) > 1 and is_one_channel(group[0].entry.open())
-        except InputError:
-            continue
-        if is_suspect:
+        if len(channels) > 1:
             raise InputError(
                 f"{group[0].entry.name} and {group[1].entry.name} look like channels of one image. "
                 f"To read them so, set channel files (--channel-files) to {','.join(channels)} "
@@ -186,7 +202,7 @@ def _refuse_channel_files(listed: Sequence[_Listed]) -> None:
 
 
 def _grouped(listed: Sequence[_Listed], rule: ChannelRule, notes: list[str]) -> list[_Listed]:
-    parts = rule.apply([_stem(each) for each in listed])
+    parts = _channel_parts(listed, rule)
     others = [each for each in listed if _stem(each) not in parts]
     seen = {part.channel for part in parts.values()}
     for channel, part in rule.parts:

@@ -11,6 +11,7 @@ from napari.utils.notifications import show_info
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
+from cellgauge.io.geojson import is_geojson, zipped_geojson
 from cellgauge.io.labels import read_labels, write_labels
 from cellgauge.io.rois import holds_rois
 from cellgauge.widgets.common.layers import (
@@ -32,7 +33,7 @@ _GEOMETRY = ("metadata", "multiscale", "scale", "units", "axis_labels")
 
 
 def labels_reader(path: Paths) -> Callable[[Paths], list[LayerData]] | None:
-    """Offer to read the files that the manifest matched, unless one is an ordinary zip."""
+    """Offer to read the files that the manifest matched, but no ordinary zip or JSON file."""
     return _read_layers if all(map(_is_ours, _listed(path))) else None
 
 
@@ -48,11 +49,13 @@ def _listed(path: Paths) -> list[Path]:
 
 
 def _is_ours(file: Path) -> bool:
+    if file.suffix.lower() == ".json":
+        return is_geojson(file)
     if file.suffix.lower() != ".zip":
         return file.is_file()
     try:
         with zipfile.ZipFile(file) as archive:
-            return holds_rois(archive)
+            return holds_rois(archive) or str(zipped_geojson(archive)).endswith(".geojson")
     except OSError, zipfile.BadZipFile:
         return "roi" in file.stem.lower()  # Reading will say that it is damaged.
 
@@ -62,8 +65,8 @@ def _read_layers(path: Paths) -> list[LayerData]:
     layers = []
     for file in _listed(path):
         labels, target = _read_onto_a_layer(file)
-        facts = {REFERENCE_KEY: reference_facts(labels)}
-        options = {"name": file.stem, "metadata": facts, "opacity": OPACITY}
+        metadata = {REFERENCE_KEY: reference_facts(labels)}
+        options = {"name": file.stem, "metadata": metadata, "opacity": OPACITY}
         if target is not None:
             options |= placement(target, labels.ndim)
         if labels.notes:

@@ -28,9 +28,8 @@ def open_images(path: Path) -> list[StoredImage]:
     images = []
     for series in opened.file.images:
         tiles = 0 if series.is_flim else series.sizes.get("M", 1)
-        name = series.path.removeprefix(f"{opened.file.name}/")
         for tile in range(tiles):
-            label = f"{name}_tile{tile + 1}" if tiles > 1 else name
+            label = f"{series.path}_tile{tile + 1}" if tiles > 1 else series.path
             images.append(StoredImage(label, (path,), partial(_open, opened, series, tile)))
     return images
 

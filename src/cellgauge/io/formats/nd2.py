@@ -9,10 +9,9 @@ import numpy as np
 from nd2 import ND2File
 
 from cellgauge.core.arrays import Array
-from cellgauge.core.errors import InputError
 from cellgauge.core.geometry import MICROMETRE
 from cellgauge.core.lazy import plane_by_plane
-from cellgauge.io.formats.raw_image import OpenFile, RawImage, StoredImage, whole_frames
+from cellgauge.io.formats.raw_image import OpenFile, RawImage, StoredImage
 from cellgauge.io.units import PixelSize, pixel_size
 
 
@@ -29,9 +28,14 @@ def open_images(path: Path) -> list[StoredImage]:
 
 def _open(opened: OpenFile[ND2File], position: int) -> RawImage:
     file = opened.file
+    notes: tuple[str, ...] = ()
     with opened.lock:
-        channels = file.metadata.channels or []
-        size = _pixel_size(file, channels)
+        try:
+            channels = file.metadata.channels or []
+            size = _pixel_size(file, channels)
+        except LookupError, NameError, TypeError, ValueError:  # nd2 trips over some optics.
+            channels, size = [], (None, None)
+            notes = ("Its pixel size and channel names could not be read.",)
     loops = {axis: count for axis, count in file.sizes.items() if axis not in "CYXS"}
     numbers = np.arange(math.prod(loops.values())).reshape(tuple(loops.values()))
 
@@ -43,19 +47,14 @@ def _open(opened: OpenFile[ND2File], position: int) -> RawImage:
         "".join(file.sizes),
         *size,
         [each.channel.name for each in channels],
+        notes,
         axis_names={"U": "custom loop"},
     ).at("P", position)
     # nd2 fills in zeros for the frames that an experiment never reached.
     is_recorded = numbers < file.attributes.sequenceCount
     if "P" in loops:
-        is_recorded = is_recorded.take([position], list(loops).index("P"))
-    if is_recorded.all():
-        return raw
-    time = "".join(loops).find("T")
-    frames = whole_frames(is_recorded, time) if time >= 0 else 0
-    if frames and is_recorded.take(range(frames), time).all():
-        return raw.first_frames(frames)
-    raise InputError("The experiment stopped before this position was recorded in full.")
+        is_recorded = is_recorded.take(position, list(loops).index("P"))
+    return raw.as_recorded(is_recorded)
 
 
 def _pixel_size(file: ND2File, channels: list[Any]) -> PixelSize:

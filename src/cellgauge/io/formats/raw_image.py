@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from cellgauge.core.arrays import Array, BoolArray
+from cellgauge.core.errors import InputError
 from cellgauge.core.lazy import LazyArray, RegionReader
 from cellgauge.io.unreadable import one_line_errors
 
@@ -62,12 +63,28 @@ class RawImage:
         data = self.data[(slice(None),) * self.axes.index(axis) + (index,)]
         return replace(self, data=data, axes=self.axes.replace(axis, "", 1))
 
-    def first_frames(self, recorded: int) -> Self:
-        """Drop the frames that a time-lapse planned and never reached."""
-        planned = self.data.shape[self.axes.index("T")]
-        note = f"The time-lapse stopped after {recorded:,} of {planned:,} planned frames."
-        data = self.data[(slice(None),) * self.axes.index("T") + (slice(recorded),)]
-        return replace(self, data=data, notes=(*self.notes, note))
+    def as_recorded(self, is_recorded: BoolArray, if_gaps: str | None = None) -> Self:
+        """Drop the frames that a time-lapse never reached, and note any other blank plane.
+
+        ``is_recorded`` spans the leading axes. ``if_gaps`` is the error where blanks are a fault.
+        """
+        if is_recorded.all():
+            return self
+        if not is_recorded.any():
+            raise InputError("The experiment stopped before this position was recorded.")
+        data, notes = self.data, self.notes
+        if 0 <= (time := self.axes.find("T")) < is_recorded.ndim:
+            planes = np.moveaxis(is_recorded, time, 0).reshape(data.shape[time], -1).sum(axis=1)
+            frames = int(np.flatnonzero(planes == planes.max())[-1]) + 1
+            if frames < len(planes):
+                kept = (slice(None),) * time + (slice(frames),)
+                data, is_recorded = data[kept], is_recorded[kept]
+                notes += (f"The time-lapse stopped after {frames:,} of {len(planes):,} frames.",)
+        if blank := np.count_nonzero(~is_recorded):
+            if if_gaps:
+                raise InputError(if_gaps)
+            notes += (f"{blank:,} of its {is_recorded.size:,} planes were not recorded: all 0.",)
+        return replace(self, data=data, notes=notes)
 
 
 @dataclass(frozen=True)
@@ -102,9 +119,3 @@ def named_axes(letters: str) -> str | None:
     """Return a file's axes in our letters, or ``None`` if any is unnamed."""
     axes = letters.replace("S", "C")
     return axes if len(set(axes) & set("TZCYX")) == len(axes) else None
-
-
-def whole_frames(is_recorded: BoolArray, time_axis: int) -> int:
-    """Count a time-lapse's frames, up to the last that has as many planes as any other."""
-    planes = np.moveaxis(is_recorded, time_axis, 0).reshape(is_recorded.shape[time_axis], -1).sum(1)
-    return int(np.flatnonzero(planes == planes.max())[-1]) + 1 if planes.any() else 0

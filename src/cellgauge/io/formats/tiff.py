@@ -18,7 +18,7 @@ from cellgauge.core.lazy import plane_by_plane, region_shape
 from cellgauge.core.limits import check_size
 from cellgauge.imaging.threads import worker_count
 from cellgauge.io.formats.ome_xml import OmeImage, metadata_file, ome_images
-from cellgauge.io.formats.raw_image import OpenFile, RawImage, StoredImage, whole_frames
+from cellgauge.io.formats.raw_image import OpenFile, RawImage, StoredImage
 from cellgauge.io.formats.tiff_calibration import channel_names, stated_size
 from cellgauge.io.reference_metadata import METADATA_TAG
 from cellgauge.io.unreadable import DAMAGED
@@ -170,7 +170,7 @@ class _Series:
             )
             for axis, index in self.position:
                 raw = raw.at(axis, index)
-            return raw if self._is_contiguous else self._without_missing_planes(raw)
+            return raw if self._is_contiguous else self._as_recorded(raw)
 
     @cached_property
     def _is_contiguous(self) -> bool:
@@ -246,22 +246,13 @@ class _Series:
     def _is_in_one_file(self) -> bool:
         return len(self.parts) == 1 and self.files == (self.opened.path,)
 
-    def _without_missing_planes(self, raw: RawImage) -> RawImage:
-        """Drop the frames after a time-lapse stopped, and account for any other missing plane."""
-        is_recorded = np.vectorize(lambda page: page is not None, [bool])(self._own_pages)
-        if is_recorded.all():
-            return raw
-        time = raw.axes.find("T")
-        if time >= 0 and (frames := whole_frames(is_recorded, time)) < is_recorded.shape[time]:
-            raw, is_recorded = raw.first_frames(frames), is_recorded.take(range(frames), time)
-        if is_recorded.all():
-            return raw
+    def _as_recorded(self, raw: RawImage) -> RawImage:
+        """Account for missing pages, which only a microscope's own formats may lack."""
+        if_gaps = None if self.parts[0].kind in ("ome", "mmstack", "ndtiff") else DAMAGED
         if absent := sorted(self.ome.file_names - {file.name for file in self.files}):
-            raise InputError(f"Some of its planes are in {absent[0]}, which is missing or damaged.")
-        if self.parts[0].kind not in ("ome", "mmstack", "ndtiff"):
-            raise InputError(DAMAGED)
-        blank = f"{np.count_nonzero(~is_recorded):,} of its {is_recorded.size:,} planes"
-        return replace(raw, notes=(*raw.notes, f"{blank} were not recorded, and are blank."))
+            if_gaps = f"Some of its planes are in {absent[0]}, which is missing or damaged."
+        is_recorded = np.array([page is not None for page in self._own_pages.flat])
+        return raw.as_recorded(is_recorded.reshape(self._own_pages.shape), if_gaps)
 
 
 @contextmanager
