@@ -118,7 +118,7 @@ def _without_palette(raw: RawImage) -> RawImage:
 def _is_flat(indices: Array) -> bool:
     """Tell patches of one value, as in labels, from the shading of a photograph."""
     left, right = indices[..., :-1], indices[..., 1:]
-    return 4 * np.count_nonzero(left != right) < np.count_nonzero(left)
+    return bool(4 * np.count_nonzero(left != right) < np.count_nonzero(left))
 
 
 def _with_dark_background(raw: RawImage) -> RawImage:

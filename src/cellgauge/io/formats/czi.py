@@ -88,7 +88,7 @@ def _reader(czi: CziFile, image: CziImage) -> RegionReader:
 
     def read(region: tuple[slice, ...]) -> Array:
         if region_shape(region) == image.shape:
-            return image.asarray(maxworkers=worker_count())
+            return _pixels(image)
         y = image.dims.index("Y")
         rows, columns = region[y : y + 2]
         height, width = rows.stop - rows.start, columns.stop - columns.start
@@ -100,12 +100,18 @@ def _reader(czi: CziFile, image: CziImage) -> RegionReader:
             if not entries:
                 return np.zeros(shape, image.dtype)
             part = CziImage(czi, tuple(entries), roi=roi, pixeltype=image.pixeltype)
-            return part.asarray(maxworkers=worker_count()).reshape(shape)
+            return _pixels(part).reshape(shape)
 
         within = slice(0, height, rows.step), slice(0, width, columns.step)
         return plane_by_plane(read_plane, y, image.dtype)((*region[:y], *within, *region[y + 2 :]))
 
     return read
+
+
+def _pixels(image: CziImage) -> Array:
+    # Where a mosaic's tiles overlap the last one shows, so threads would give a different image.
+    is_mosaic = any(entry.mosaic_index > 0 for entry in image.directory_entries)
+    return image.asarray(maxworkers=worker_count() if image.compression and not is_mosaic else 1)
 
 
 def _touches(subblock: Any, left: int, top: int, width: int, height: int) -> bool:

@@ -53,7 +53,7 @@ def _open(opened: OpenFile[ND2File], position: int) -> RawImage:
     # nd2 fills in zeros for the frames that an experiment never reached.
     is_recorded = numbers < file.attributes.sequenceCount
     if "P" in loops:
-        is_recorded = is_recorded.take(position, list(loops).index("P"))
+        is_recorded = np.asarray(is_recorded.take(position, list(loops).index("P")))
     return raw.as_recorded(is_recorded)
 
 

@@ -59,15 +59,15 @@ def _open(path: Path, root: Any, inner: str) -> RawImage:
     if isinstance(node, zarr.Array):
         array, scale = node, np.ones(node.ndim)
         unnamed = [*"q" * (node.ndim - 2), "y", "x"]
-        axes = getattr(node.metadata, "dimension_names", None) or unnamed
+        stated: Any = getattr(node.metadata, "dimension_names", None) or unnamed
     else:
         pyramid = attributes["multiscales"][0]
         finest = pyramid["datasets"][0]
         array = node[str(finest["path"])]
         scale = _scale(pyramid, array.ndim) * _scale(finest, array.ndim)
         # Before version 0.3 every image had the same five axes.
-        axes = pyramid.get("coordinateSystems", [pyramid])[0].get("axes", "tczyx"[-array.ndim :])
-    axes = [axis if isinstance(axis, dict) else {"name": axis or "q"} for axis in axes]
+        stated = pyramid.get("coordinateSystems", [pyramid])[0].get("axes", "tczyx"[-array.ndim :])
+    axes = [axis if isinstance(axis, dict) else {"name": axis or "q"} for axis in stated]
     letters = [_letter(axis, str(at)) for at, axis in enumerate(axes)]
     lengths: dict[str, Length] = {
         letter: (size, axis.get("unit"))
