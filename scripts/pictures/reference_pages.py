@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from annotationlib import Format
 from pathlib import Path
 
 from typer.main import get_command
@@ -34,10 +35,11 @@ cg.write_labels("cells_auto.tif", labels)
 ```
 """
 NAMES = (
-    *("segment", "split", "evaluate", "compare", "tune", "simulate"),
-    *("read_image", "read_labels", "write_labels"),
+    *("segment", "split", "measure", "evaluate", "compare", "tune"),
+    *("simulate", "simulate_whole_cells"),
+    *("read_image", "read_labels", "write_labels", "list_images"),
     *("Recipe.create", "Recipe.load", "Recipe.save", "Recipe.run", "Recipe.apply"),
-    *("Recipe.with_settings", "Evaluation", "Image", "Reference"),
+    *("Recipe.with_settings", "Recipe.with_keep", "Evaluation", "Image", "Reference"),
 )
 
 
@@ -65,7 +67,7 @@ def python_page() -> str:
         target = getattr(getattr(cg, owner), member) if member else getattr(cg, owner)
         parts.append(f"## {name}\n")
         if not inspect.isclass(target):
-            signature = inspect.signature(target)
+            signature = inspect.signature(target, annotation_format=Format.FORWARDREF)
             bare = [
                 p.replace(annotation=p.empty)
                 for n, p in signature.parameters.items()

@@ -6,6 +6,7 @@ import tifffile
 from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 import cellgauge as cg
+from cellgauge.network.model import default_model
 from cellgauge.study.experiment import evaluate_files
 
 CELLS = np.zeros((40, 60), np.uint8)
@@ -126,3 +127,27 @@ def test_large_ids_and_empty_fields(run_command, tmp_path):
     assert pd.read_csv(tmp_path / "cells.csv").label.tolist() == [7, 2**40]
     assert run_command("evaluate", empty, empty, "-o", tmp_path).code == 0
     assert pd.read_csv(tmp_path / "cells.csv").empty
+
+
+@pytest.mark.parametrize("name", ["cells.csv", "scatter.png"])
+def test_the_users_own_file_is_kept(evaluate, tmp_path, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("mine")
+    result = evaluate()
+    assert result.code == 1 and f"would replace {tmp_path / 'out' / name}" in result.err
+    assert (tmp_path / "out" / name).read_text() == "mine"
+
+
+def test_a_reference_that_looks_partial_gets_a_hint(evaluate):
+    many = np.arange(60) // 6 * (np.arange(40) // 20 == 1)[:, None]
+    cg.write_labels("masks/a.tif", many)
+    cg.write_labels("drawn/A_labels.png", many * np.isin(many, (3, 5)))
+    assert evaluate().err.startswith("a.tif: Most objects lie outside the drawn cells")
+    assert evaluate("--partial").err == ""
+
+
+def test_the_masks_of_a_learned_recipe_come_with_a_warning(evaluate):
+    cg.Recipe.create().save("masks/recipe.json")
+    assert evaluate().err == ""
+    cg.Recipe.create(model=default_model()).save("masks/recipe.json")
+    assert "flatter" in evaluate().err

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,21 +14,9 @@ import tifffile
 
 import cellgauge as cg
 from cellgauge.study.experiment import contact_sheet
+from tests.study.experiment.plates import counts, save, squares
 
 QUICK = ("--method", "otsu", "--split", "none", "--set", "diameter=12")
-
-
-def squares(count):
-    """An image of so many cells, each of 100 pixels at 200 counts."""
-    image = np.full((40, 160), 10, np.uint16)
-    for cell in range(count):
-        image[15:25, 5 + 16 * cell : 15 + 16 * cell] = 200
-    return image
-
-
-def save(path, image, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    tifffile.imwrite(path, image, **options)
 
 
 def changed_at(folder):
@@ -90,7 +79,7 @@ def test_a_volume_that_does_not_name_its_axes_takes_them_as_options(run_command,
     save(path := tmp_path / "a.tif", np.array([squares(2)] * 6))
     assert "axes" in run_command("segment", path, "-o", out, *QUICK).err
     run_command("segment", path, "-o", out, *QUICK, "--axes", "ZYX", "--spacing", "2,1,1")
-    assert pd.read_csv(out / "measurements.csv").volume_units3.tolist() == [1200, 1200]
+    assert pd.read_csv(out / "measurements.csv").volume_um3.tolist() == [1200, 1200]
 
 
 def test_a_bad_file_is_named_while_the_rest_finish(segment, images, out):
@@ -99,6 +88,66 @@ def test_a_bad_file_is_named_while_the_rest_finish(segment, images, out):
     assert (result.code, result.err) == (1, "w2.tif: It is damaged or incomplete.\n")
     assert set(changed_at(out)) == {"w1.tif", "w3.tif"}
     assert pd.read_csv(out / "summary.csv").error.notna().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("kind", ["czi", "nd2", "lif"])
+def test_a_truncated_microscope_file_costs_one_line(segment, images, out, data_folder, kind):
+    whole = max((data_folder / "formats" / kind).glob(f"*.{kind}")).read_bytes()
+    (images / f"cut.{kind}").write_bytes(whole[: len(whole) // 2])
+    result = segment()
+    assert result.code == 1 and re.fullmatch(r"cut.*: It is damaged or incomplete.\n", result.err)
+    assert len(counts(out)) == 3
+
+
+def test_previews_are_left_out_and_counted(segment, images, out):
+    save(images / "w3_thumbCD34.tif", squares(3)[::2, ::2])
+    assert "Left out 1 preview" in segment().err
+    assert counts(out) == {"w1.tif": 1, "w2.tif": 2, "w3.tif": 3}
+
+
+def test_each_position_of_a_file_is_an_image(run_command, tmp_path, out):
+    with tifffile.TiffWriter(path := tmp_path / "two.ome.tif") as writer:
+        for name, count in (("left", 3), ("right", 5)):
+            writer.write(squares(count), metadata={"Name": name})
+    assert run_command("segment", path, "-o", out, *QUICK).code == 0
+    assert counts(out) == {"two_left": 3, "two_right": 5}
+    assert tifffile.imread(out / "two_right.tif").max() == 5
+
+
+def test_a_file_per_channel_is_refused_until_it_is_explained(run_command, tmp_path, out):
+    for well, count in (("A01", 2), ("A02", 3)):
+        for part, brightness in (("w1", 200), ("w2", 70)):
+            save(tmp_path / f"plate/{well}_s1_{part}.tif", squares(count, brightness))
+    command = "segment", tmp_path / "plate", "-o", out, *QUICK
+    assert "--channel-files" in run_command(*command).err
+    run_command(*command, "--channel-files", "no")
+    run_command(*command, "--channel-files", "DAPI=w1,GFP=w2", "--channel", "DAPI")
+    assert counts(out) == {"A01_s1": 2, "A02_s1": 3}
+    assert set(pd.read_csv(out / "measurements.csv").mean_intensity_GFP) == {70}
+
+
+def test_spacing_gives_one_column_and_names_the_files_that_it_contradicts(segment, images, out):
+    save(images / "w2.tif", squares(2), imagej=True, resolution=(4, 4), metadata={"unit": "um"})
+    (line,) = segment("--spacing", "0.5").err.splitlines()
+    assert line.startswith("w2.tif: ") and "0.25" in line
+    areas = pd.read_csv(out / "measurements.csv").filter(like="area_")
+    assert areas.to_dict("list") == {"area_um2": [25] * 6}
+
+
+def test_a_channel_is_found_by_name_whatever_its_place(run_command, tmp_path, out):
+    cg.Recipe.create("otsu", "none", channel="DAPI").save(recipe := tmp_path / "recipe.json")
+    channels = {"DAPI": squares(3), "GFP": squares(7)}
+    for name, order in (("a", ["DAPI", "GFP"]), ("b", ["GFP", "DAPI"])):
+        pixels = np.array([channels[channel] for channel in order])
+        save(tmp_path / f"in/{name}.tif", pixels, imagej=True, metadata={"Labels": order})
+    run_command("segment", tmp_path / "in", "-o", out, "--recipe", recipe)
+    assert counts(out) == {"a.tif": 3, "b.tif": 3}
+
+
+def test_cells_can_be_kept_by_a_measurement(segment, images, out):
+    save(images / "w3.tif", np.maximum(squares(3), squares(1, 250)))
+    assert segment("--keep", "mean_intensity=220:").code == 0
+    assert counts(out) == {"w3.tif": 1}
 
 
 def test_only_what_changed_is_redone(segment, images, out):
@@ -130,12 +179,14 @@ def test_a_corrected_mask_is_measured_and_never_replaced(segment, out):
     assert pd.read_csv(out / "summary.csv").corrected.tolist() == [False, False, True]
     for _ in range(2):
         result = segment("--set", "min_area=5")
-        assert result.code == 1 and "w3.tif was corrected" in result.err
+        assert result.code == 0 and "not made again with this recipe: w3.tif" in result.err
     assert np.array_equal(cg.read_labels(out / "w3.tif"), mask)
 
 
 def test_inputs_references_and_other_plates_are_never_replaced(run_command, tmp_path, images, out):
     references = shutil.copytree(images, tmp_path / "references")
+    for count in (1, 2, 3):
+        save(references / f"w{count}.tif", squares(count + 3))
     run_command("segment", references, "-o", out, *QUICK)
     for source, target, cause in [
         (images, images, "is an input too"),

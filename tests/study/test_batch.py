@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -53,3 +54,20 @@ def test_a_job_that_times_out_is_a_failure_like_any_other():
         raise TimeoutError("the share is away")
 
     assert "the share is away" in str(next(run_jobs(job, [0])))
+
+
+def test_jobs_together_stay_within_the_memory_that_is_free(monkeypatch):
+    monkeypatch.setattr("cellgauge.study.memory.available_memory", lambda: 100)
+    running, peaks = [], []
+
+    def job(size):
+        running.append(size)
+        time.sleep(0.02)
+        peaks.append(list(running))
+        running.remove(size)
+        return worker_count()
+
+    threads = list(run_jobs(job, [10, 10, 60, 60, 500, 10, 10], workers=7, memory=lambda n: n))
+    assert all(sum(sizes) <= 100 or sizes == [500] for sizes in peaks)
+    assert max(map(len, peaks)) > 1
+    assert threads == [1, 1, 6, 6, 7, 1, 1]

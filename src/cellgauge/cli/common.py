@@ -102,13 +102,15 @@ def progress_bar(description: str) -> Iterator[Progress]:
         yield lambda fraction: bar.update(task, completed=fraction)
 
 
-def parse_settings(assignments: list[str] | None) -> dict[str, str]:
-    """Turn ``--set`` options into names and values."""
+def parse_settings(
+    assignments: list[str] | None, option: str = "--set", example: str = "k=4"
+) -> dict[str, str]:
+    """Turn ``KEY=VALUE`` options into names and values."""
     settings = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")
         if not equals:
-            raise InputError(f"--set needs KEY=VALUE, such as k=4, not {assignment!r}.")
+            raise InputError(f"{option} needs KEY=VALUE, such as {example}, not {assignment!r}.")
         settings[name.strip()] = value.strip()
     return settings
 

@@ -47,15 +47,17 @@ def _run_commands(context: typer.Context, folder: Path) -> None:
 
     from cellgauge.core.atomic import atomic_path
     from cellgauge.io.labels import write_labels
+    from cellgauge.io.output import writing_files
     from cellgauge.simulation.demo import demo_field
 
     images, references, masks, scores = (
         folder / name for name in ("images", "references", "masks", "scores")
     )
     field = demo_field()
-    with atomic_path(images / "simulated.tif") as draft:
-        tifffile.imwrite(draft, field.image)
-    write_labels(references / "simulated.tif", field.labels)
+    with writing_files(folder) as staging:
+        with atomic_path(staging / "images" / "simulated.tif") as draft:
+            tifffile.imwrite(draft, field.image)
+        write_labels(staging / "references" / "simulated.tif", field.labels)
     for command in (
         ["segment", str(images), "-o", str(masks)],
         ["evaluate", str(masks), str(references), "-o", str(scores)],

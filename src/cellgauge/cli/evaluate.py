@@ -48,6 +48,7 @@ def evaluate(
         float | None, typer.Option(min=0, help="Flag the cells with a higher EEN.")
     ] = None,
     channel: common.ChannelOption = None,
+    channel_files: common.ChannelFilesOption = None,
     axes: common.AxesOption = None,
     spacing: common.SpacingOption = None,
     pattern: Annotated[str | None, _pattern("--pattern", "masks", "*_ch1.tif")] = None,
@@ -87,6 +88,7 @@ def evaluate(
             images=images,
             second_references=second_reference,
             patterns=patterns,
+            channel_files=channel_files,
             workers=workers,
             scheduler=scheduler,
             progress=progress,

@@ -32,19 +32,20 @@ def simulate(
 
     from cellgauge.core.atomic import atomic_path
     from cellgauge.io.labels import write_labels
+    from cellgauge.io.output import writing_files
     from cellgauge.simulation import field
     from cellgauge.simulation.settings import resolve
 
     size, settings = _parse_shape(shape), parse_settings(assignments)
     chosen = vars(resolve(kind, condition, settings))
     preset = kind if condition is None else f"{kind}_condition{condition}"
-    with progress_bar("Simulating") as progress:
+    with progress_bar("Simulating") as progress, writing_files(output) as staging:
         for done in range(fields):
-            drawn = field.simulate(kind, shape=size, seed=seed + done, **chosen)
             name = f"{preset}_{seed + done:03}.tif"
-            with atomic_path(output / "images" / name) as draft:
+            drawn = field.simulate(kind, shape=size, seed=seed + done, **chosen)
+            with atomic_path(staging / "images" / name) as draft:
                 tifffile.imwrite(draft, drawn.image, compression="zlib")
-            write_labels(output / "references" / name, drawn.labels)
+            write_labels(staging / "references" / name, drawn.labels)
             progress((done + 1) / fields)
     say(f"Wrote the images to {output / 'images'} and their truth to {output / 'references'}.")
 

@@ -48,7 +48,7 @@ def output_folder(output: PathLike) -> Path:
 
 
 @contextmanager
-def writing_files(output: PathLike, names: Iterable[str]) -> Iterator[Path]:
+def writing_files(output: PathLike, names: Iterable[str] = ()) -> Iterator[Path]:
     """Lock a folder, and yield a staging folder whose files move into it if the block succeeds.
 
     Parameters
@@ -57,7 +57,8 @@ def writing_files(output: PathLike, names: Iterable[str]) -> Iterator[Path]:
         The folder, which is made if need be.
     names
         The paths, from ``output``, that the block may write. Where it leaves one out, an earlier
-        run's file of that name is removed, since it would not match the others.
+        run's file of that name is removed, since it would not match the others. Files that
+        are not listed are checked only at the end.
 
     Raises
     ------
@@ -79,7 +80,9 @@ def writing_files(output: PathLike, names: Iterable[str]) -> Iterator[Path]:
                 for path in staging.rglob("*")
                 if path.is_file()
             ]
-            check_replaceable(folder, staged)
+            check_replaceable(
+                folder, (n for n in staged if file_digest(staging / n) != file_digest(folder / n))
+            )
             _list_in_manifest(folder, {name: staging / name for name in staged})
             # A nested block may have written some of the names.
             remove_own(folder, [n for n, was in before.items() if was == stamp(folder / n)])

@@ -1,26 +1,21 @@
 """Running one job over many files, on this machine's threads or on a cluster."""
 
-import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from heapq import nlargest
-from pathlib import Path
 from threading import Event
 from typing import Any
 
 from cellgauge.core.errors import Cancelled, InputError
 from cellgauge.core.progress import checkpoint, monitored
 from cellgauge.imaging.threads import worker_budget, worker_count
-from cellgauge.io.images import read_header
+from cellgauge.study.memory import MemoryBudget
 
 #: Jobs queued per worker: enough that one slow file stalls nobody, few enough for flat memory.
 _QUEUED = 8
-#: The pixels in work at one time: a slide, or over a hundred ordinary fields.
-_PIXELS_AT_ONCE = 400_000_000
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
 
@@ -46,6 +41,7 @@ def run_jobs[T, R](
     name: Callable[[T], str] = str,
     workers: int | None = None,
     at_once: int | None = None,
+    memory: Callable[[T], int] | None = None,
     scheduler: str | None = None,
 ) -> Generator[R | Failure]:
     """Yield each item's result in order, or a :class:`Failure` if its job raised an error.
@@ -62,7 +58,10 @@ def run_jobs[T, R](
     workers
         The threads to use in all; every core by default. On a cluster each job has one thread.
     at_once
-        The most jobs to run together here, which bounds memory. They share out the threads.
+        The most jobs to run together here. They share out the threads.
+    memory
+        Estimates the bytes that an item's job needs. Here, a job then waits until it fits beside
+        the others, and a large one gets the threads of those that it keeps waiting.
     scheduler
         The address of a dask.distributed scheduler.
     """
@@ -70,6 +69,8 @@ def run_jobs[T, R](
         raise InputError(f"workers must be at least 1, not {workers}.")
     budget = workers or worker_count()
     threads = max(1, min(budget, len(items), at_once or budget))
+    if memory and threads > 1 and not scheduler:
+        job = partial(_within_memory, job, memory, MemoryBudget(), budget)
     pool = _cluster(job, scheduler) if scheduler else _threads(job, threads, budget // threads)
     with pool as (submit, capacity):
         queue: deque[Any] = deque()
@@ -80,17 +81,19 @@ def run_jobs[T, R](
             yield Failure(name(item), result.reason) if isinstance(result, _Error) else result
 
 
-def fitting_at_once(images: Iterable[Path]) -> int | None:
-    """Return how many images to work on together, judged by the header of a largest file."""
-    for path in nlargest(3, filter(Path.exists, images), key=lambda path: path.stat().st_size):
-        with suppress(InputError):
-            return max(1, _PIXELS_AT_ONCE // math.prod(read_header(path).shape))
-    return None
-
-
 @dataclass(frozen=True)
 class _Error:
     reason: str
+
+
+def _within_memory[T, R](
+    job: Callable[[T], R], need: Callable[[T], int], memory: MemoryBudget, threads: int, item: T
+) -> R:
+    with (
+        memory.reserve(need(item)) as part,
+        worker_budget(max(worker_count(), int(part * threads))),
+    ):
+        return job(item)
 
 
 def _attempt[T, R](job: Callable[[T], R], threads: int, item: T) -> R | _Error:

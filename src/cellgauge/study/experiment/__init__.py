@@ -1,6 +1,6 @@
 """Segmenting and scoring the files of a whole experiment, in runs that resume."""
 
-from cellgauge.study.experiment.scoring import Scores, evaluate_files
-from cellgauge.study.experiment.segmenting import Run, segment_files
+import lazy_loader
 
-__all__ = ["Run", "Scores", "evaluate_files", "segment_files"]
+# Scoring need not wait for the methods to load, nor segmenting for matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

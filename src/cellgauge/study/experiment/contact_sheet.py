@@ -38,6 +38,14 @@ def thumbnail(pixels: Any, labels: IntArray) -> Array:
     return picture
 
 
+def is_thumbnail_of(picture: Array, pixels: Any) -> bool:
+    """Tell whether a thumbnail shows this plane, whatever its outlines."""
+    plain = thumbnail(pixels, np.broadcast_to(0, pixels.shape)).astype(int)
+    return plain.shape == picture.shape and bool(
+        ((np.abs(plain - picture) <= 1) | (picture == _OUTLINE)).all()
+    )
+
+
 class ContactSheet:
     """Gathers thumbnails, and writes each page once it is full."""
 
@@ -54,11 +62,9 @@ class ContactSheet:
             self._write_page()
 
     def finish(self) -> None:
-        """Write the last page, and remove those left by a longer run."""
+        """Write the last page."""
         if self._waiting:
             self._write_page()
-        while (stale := self._next_path()).exists():
-            stale.unlink()
 
     def _next_path(self) -> Path:
         self._pages += 1

@@ -10,6 +10,9 @@ from cellgauge.core.arrays import Array, FloatArray
 from cellgauge.io.tables import Table
 from cellgauge.metrics.agreement import agreement_region
 from cellgauge.metrics.summary import mean
+from cellgauge.plots.export import save_figure
+from cellgauge.plots.scatter import scatter_figure
+from cellgauge.plots.series import EEN_D_SEG
 from cellgauge.study.experiment.score_job import Scored
 
 _PLOTTED = ("tet", "tee", "d_seg", "status", "border", "identical", "een")
@@ -52,11 +55,6 @@ class Overview:
 
 
 def _save_scatters(pooled: dict[str, Array], een_cutoff: float, folder: Path) -> None:
-    # Segmenting shares this package, and must not wait for matplotlib to load.
-    from cellgauge.plots.export import save_figure
-    from cellgauge.plots.scatter import scatter_figure
-    from cellgauge.plots.series import EEN_D_SEG
-
     region = None
     if "second_tet" in pooled:
         region = agreement_region(pooled["second_tet"], pooled["second_tee"])
@@ -64,8 +62,6 @@ def _save_scatters(pooled: dict[str, Array], een_cutoff: float, folder: Path) ->
     if len(_known(pooled["een"])):
         by_een = scatter_figure(pooled, view=EEN_D_SEG, een_cutoff=een_cutoff)
         save_figure(by_een, folder / "scatter_een.png")
-    else:  # An earlier run's plot would not match these tables.
-        (folder / "scatter_een.png").unlink(missing_ok=True)
 
 
 def _known(values: FloatArray) -> FloatArray:

@@ -1,19 +1,34 @@
 """The work of a run on one pair of files: read them, score them and keep the scores."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cellgauge import __version__
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import Image
 from cellgauge.core.reference import Reference
-from cellgauge.io.images import read_image
+from cellgauge.io.entries import ImageEntry, file_entry
 from cellgauge.io.labels import OUTLINE_READERS, read_labels
 from cellgauge.io.outlines import UNSIZED_NOTE
-from cellgauge.io.records import RECORDS_FOLDER, digest, load_record, save_record, stamp
+from cellgauge.io.records import (
+    RECORDS_FOLDER,
+    code_digest,
+    digest,
+    file_digest,
+    load_record,
+    save_record,
+)
 from cellgauge.metrics.evaluation import evaluate
+from cellgauge.metrics.verdict import looks_partial
+from cellgauge.study.experiment.identity import source_stamp
+from cellgauge.study.memory import memory_to_score
+
+_LOOKS_PARTIAL = (
+    "Most objects lie outside the drawn cells and count as errors; if only some cells are drawn, "
+    "add --partial."
+)
 
 
 class Files(NamedTuple):
@@ -22,7 +37,7 @@ class Files(NamedTuple):
     name: str
     mask: Path
     reference: Path
-    image: Path | None
+    image: ImageEntry | None
     second: Path | None
 
 
@@ -46,8 +61,12 @@ class ScoreJob:
 
     def __call__(self, files: Files) -> Scored:
         """Score a field, unless its record shows that nothing has changed."""
-        stamps = [path and (path, stamp(path)) for path in files[1:]]
-        made_from = digest(repr((__version__, sorted(self.options.items()), stamps)))
+        labels = [
+            path and file_digest(path) for path in (files.mask, files.reference, files.second)
+        ]
+        image = files.image and (files.image, source_stamp(files.image))
+        facts = sorted(self.options.items()), labels, image, files.mask == files.reference
+        made_from = digest(repr((code_digest(), facts)))
         path = self.output / RECORDS_FOLDER / "scores" / f"{digest(files.name)}.json"
         earlier = load_record(path)
         if earlier.pop("made_from", None) == made_from and tuple(earlier) == Scored._fields:
@@ -56,9 +75,16 @@ class ScoreJob:
         save_record(path, {"made_from": made_from, **scored._asdict()})
         return scored
 
+    def memory(self, files: Files) -> int:
+        """Estimate the bytes that a field needs, from the first of its files that has a size."""
+        for path in (files.mask, files.reference):
+            with suppress(InputError):
+                return memory_to_score(file_entry(path).open())
+        return 0
+
 
 def _score(files: Files, options: dict[str, Any]) -> Scored:
-    image = None if files.image is None else read_image(files.image)
+    image = None if files.image is None else files.image.read()
     mask, reference = _read_both(files, image, options.get("axes"))
     second = None if files.second is None else _read_like(files.second, reference)
     result = evaluate(mask, reference, image=image, second_reference=second, **options)
@@ -67,7 +93,7 @@ def _score(files: Files, options: dict[str, Any]) -> Scored:
         theirs = evaluate(second, reference, **options)
         pooled |= {f"second_{n}": theirs.columns[n][theirs.counted] for n in ("tet", "tee")}
     notes = [f"In the mask, {note[0].lower()}{note[1:]}" for note in mask.notes]
-    notes += result.notes
+    notes += [*result.notes, *[_LOOKS_PARTIAL] * looks_partial(result)]
     if files.mask == files.reference:
         notes.append("The mask and the reference are the same file.")
     return Scored(files.name, result.columns, result.summary.as_dict(), notes, pooled)

@@ -1,20 +1,30 @@
 """Scoring a folder of masks against a folder of references."""
 
+import json
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.progress import Cancel, Progress, monitored
-from cellgauge.io.pairing import Kind, pair_files
+from cellgauge.io.channel_files import ChannelFiles
+from cellgauge.io.output import check_replaceable, locked, output_folder, writing_files
+from cellgauge.io.pairing import pair_files
+from cellgauge.io.sources import pair_images
 from cellgauge.io.tables import Table
 from cellgauge.metrics.edges import EEN_CUTOFF
-from cellgauge.study.batch import Failure, fitting_at_once, run_jobs
-from cellgauge.study.experiment.folder import clearing_drafts, output_folder
+from cellgauge.study.batch import Failure, run_jobs
+from cellgauge.study.experiment.conditions import some_of
 from cellgauge.study.experiment.overview import Overview
 from cellgauge.study.experiment.score_job import Files, ScoreJob
+
+_WRITTEN = ("cells.csv", "images.csv", "overall.csv", "scatter.png", "scatter_een.png")
+_LEARNED_NOTE = (
+    "These masks come from a learned recipe. Any reference cells that it learnt from flatter the "
+    "scores, so judge it on other images."
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ def evaluate_files(
     images: PathLike | None = None,
     second_references: PathLike | None = None,
     patterns: dict[str, str | None] | None = None,
+    channel_files: ChannelFiles | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -66,19 +77,22 @@ def evaluate_files(
         The folder to write to.
     patterns
         A pattern such as ``*_ch1.tif`` for any of those four, by the argument's name.
-    workers, scheduler, progress, cancel
+    channel_files, workers, scheduler, progress, cancel
         As in :func:`cellgauge.study.experiment.segment_files`.
     **options
         Those of :func:`cellgauge.evaluate`, such as ``partial``.
     """
     folder = output_folder(output)
-    work, unpaired = _gather(masks, references, images, second_references, patterns or {})
+    work, notes = _gather(
+        masks, references, images, second_references, patterns or {}, channel_files
+    )
+    job = ScoreJob(folder, options)
     results = run_jobs(
-        ScoreJob(folder, options),
+        job,
         work,
         name=lambda files: files.name,
         workers=workers,
-        at_once=None if scheduler else fitting_at_once(files.mask for files in work),
+        memory=job.memory,
         scheduler=scheduler,
     )
     failures, kept, overview = [], 0, Overview()
@@ -86,11 +100,12 @@ def evaluate_files(
     noted: dict[str, list[str]] = defaultdict(list)
     with (
         monitored(progress, cancel),
-        clearing_drafts(folder),
+        locked(folder),
         closing(results),
         Table() as cells,
         Table() as summaries,
     ):
+        check_replaceable(folder, _WRITTEN)
         for result in results:
             if isinstance(result, Failure):
                 failures.append(result)
@@ -104,11 +119,13 @@ def evaluate_files(
             for note in result.notes:
                 noted[note].append(result.name)
         if overview.images:
-            cells.save(folder / "cells.csv")
-            summaries.save(folder / "images.csv")
-            figures = overview.save(folder, options.get("een_cutoff", EEN_CUTOFF))
-    remarks = [f"{_some_of(names)}: {note}" for note, names in noted.items()]
-    return Scores(figures, (*unpaired, *remarks), tuple(failures), kept)
+            with writing_files(folder, _WRITTEN) as staging:
+                cells.save(staging / "cells.csv")
+                summaries.save(staging / "images.csv")
+                figures = overview.save(staging, options.get("een_cutoff", EEN_CUTOFF))
+    notes += [f"{some_of(names)}: {note}" for note, names in noted.items()]
+    notes += [_LEARNED_NOTE] * _has_learned_recipe(Path(masks))
+    return Scores(figures, tuple(notes), tuple(failures), kept)
 
 
 def _gather(
@@ -117,30 +134,33 @@ def _gather(
     images: PathLike | None,
     seconds: PathLike | None,
     patterns: dict[str, str | None],
+    channel_files: ChannelFiles | None,
 ) -> tuple[list[Files], list[str]]:
     """Pair masks with references, and the references with whatever else is given."""
-    of_masks, of_references = patterns.get("masks"), patterns.get("references")
-    pairing = pair_files(masks, references, ("labels", "labels"), (of_masks, of_references))
-    unpaired = list(pairing.unpaired)
-
-    def partners(source: PathLike | None, kind: Kind, argument: str) -> dict[Path, Path]:
-        if source is None:
-            return {}
-        wanted = (of_references, patterns.get(argument))
-        pairs = pair_files(references, source, ("labels", kind), wanted).pairs
-        found = {pair.first: pair.second.resolve() for pair in pairs}
-        lacking = (pair.second for pair in pairing.pairs if pair.second not in found)
-        unpaired.extend(f"{path} has no single partner in {source}." for path in lacking)
-        return found
-
-    image_of = partners(images, "images", "images")
-    second_of = partners(seconds, "labels", "second_references")
+    drawn = patterns.get("references")
+    pairing = pair_files(masks, references, ("labels", "labels"), (patterns.get("masks"), drawn))
+    image_of, second_of, unpaired = {}, {}, list(pairing.unpaired)
+    if images is not None:
+        shown = pair_images(images, references, (patterns.get("images"), drawn), channel_files)
+        image_of = {pair.second: pair.first for pair in shown.pairs}
+    if seconds is not None:
+        wanted = drawn, patterns.get("second_references")
+        others = pair_files(references, seconds, ("labels", "labels"), wanted)
+        second_of = {pair.first: pair.second.resolve() for pair in others.pairs}
+    for source, found in ((images, image_of), (seconds, second_of)):
+        lacking = (pair.second for pair in pairing.pairs if source and pair.second not in found)
+        unpaired += [f"{path} has no single partner in {source}." for path in lacking]
     work = [
-        Files(name, mask.resolve(), drawn.resolve(), image_of.get(drawn), second_of.get(drawn))
-        for name, mask, drawn in ((pair.name, pair.first, pair.second) for pair in pairing.pairs)
+        Files(name, mask.resolve(), path.resolve(), image_of.get(path), second_of.get(path))
+        for name, mask, path in ((pair.name, pair.first, pair.second) for pair in pairing.pairs)
     ]
     return work, unpaired
 
 
-def _some_of(names: list[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+def _has_learned_recipe(masks: Path) -> bool:
+    """Tell whether the recipe beside some masks holds weights, without loading any method."""
+    with suppress(OSError, ValueError, AttributeError):
+        recipe = (masks if masks.is_dir() else masks.parent) / "recipe.json"
+        entries = json.loads(recipe.read_bytes()).values()
+        return any(isinstance(entry, dict) and "weights" in entry for entry in entries)
+    return False
