@@ -145,3 +145,22 @@ def test_what_the_user_gives_is_in_micrometres_and_a_contradiction_is_noted(tmp_
         "It gives its axes as TYX; ZYX was used, as asked.",
         "It gives its pixel size as 0.5 × 0.5 µm; 2 × 0.65 × 0.65 µm was used, as asked.",
     )
+
+
+def test_one_channels_file_taken_out_of_its_set_keeps_its_name_and_size(tmp_path):
+    write_run(tmp_path, lambda position, c: f"Pos{position}_ch{c}")
+    (tmp_path / "Pos0_ch1.ome.tif").unlink()
+    image = read_image(tmp_path / "Pos0_ch0.ome.tif")
+    assert (image.axes, image.channel_names, image.spacing) == ("ZYX", ("DAPI",), (2, 0.65, 0.65))
+    assert "other files of its set are missing" in image.notes[0]
+
+
+@pytest.mark.parametrize(("stated", "axes"), [("zyx", "ZYX"), ("NYX", None)])
+def test_axes_that_a_script_wrote_are_understood_or_left_unnamed(tmp_path, stated, axes):
+    tifffile.imwrite(tmp_path / "a.tif", STACK, metadata={"axes": stated})
+    assert read_image(tmp_path / "a.tif").axes == axes
+
+
+def test_an_axis_of_tiles_gives_an_image_each(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", STACK.reshape(3, 2, 20, 30), metadata={"axes": "TRYX"})
+    assert np.array_equal(list_images(tmp_path).images[1].read(), STACK[1::2])

@@ -46,7 +46,7 @@ def with_polarity_note(image: Image) -> Image:
     middle = [slice(None) if a in "CYX" else n // 2 for a, n in zip(axes, image.shape, strict=True)]
     planes, axes = image.data[tuple(middle)], "".join(axis for axis in axes if axis in "CYX")
     channels = np.moveaxis(planes, axes.index("C"), 0) if "C" in axes else [planes]
-    if not all(map(looks_inverted, channels)):
+    if image.dtype.kind not in "uif" or not all(map(looks_inverted, channels)):
         return image
     note = "It looks inverted, with dark objects on a bright background; cells must be bright."
     return replace(image, notes=(*image.notes, note))

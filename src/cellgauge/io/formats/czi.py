@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from czifile import CziFile, CziImage, CziSegment
@@ -24,9 +25,9 @@ def open_images(path: Path) -> list[StoredImage]:
     """List a file's scenes. The tiles of a mosaic make up one image."""
     opened = OpenFile(path, CziFile(path), CziFile.close)
     _check_whole(opened.file)
-    scenes = list(opened.file.scenes)
-    names = _scene_names(opened.file) if len(scenes) > 1 else {}
-    return [StoredImage(names.get(s, ""), (path,), partial(_open, opened, s)) for s in scenes]
+    scenes, xml = list(opened.file.scenes), opened.file.metadata()
+    names = _scene_names(xml) if len(scenes) > 1 else {}
+    return [StoredImage(names.get(s, ""), (path,), partial(_open, opened, xml, s)) for s in scenes]
 
 
 def _check_whole(czi: CziFile) -> None:
@@ -42,28 +43,35 @@ def _check_segment(czi: CziFile, position: int) -> None:
         raise InputError(DAMAGED)
 
 
-def _scene_names(czi: CziFile) -> dict[int, str]:
+def _scene_names(xml: str) -> dict[int, str]:
     """Name each scene, after its well too where it lies on a plate."""
     names = {}
-    for scene in _dimension(czi, "S/Scenes/Scene"):
+    for scene in _elements(xml, "Scenes", "Scene"):
         parts = [each.get("Name") for each in (*scene.findall("Shape"), scene)]
         names[int(scene.get("Index", -1))] = "_".join(dict.fromkeys(filter(None, parts)))
     return names
 
 
-def _dimension(czi: CziFile, path: str) -> list[Any]:
-    root = czi.xml_element
-    return [] if root is None else root.findall(f"Metadata/Information/Image/Dimensions/{path}")
+def _elements(xml: str, section: str, path: str) -> list[ElementTree.Element]:
+    """Search one section of the XML; parsing all of it takes ten times as long as most pixels."""
+    end = len(xml)
+    while (start := xml.rfind(f"<{section}>", 0, end)) >= 0:
+        closing = f"</{section}>"
+        element = ElementTree.fromstring(xml[start : xml.index(closing, start) + len(closing)])
+        if found := element.findall(path):
+            return found
+        end = start
+    return []
 
 
-def _open(opened: OpenFile[CziFile], scene: int) -> RawImage:
+def _open(opened: OpenFile[CziFile], xml: str, scene: int) -> RawImage:
     with opened.lock:
         image = opened.file.scenes[scene]
-        scales = image.coord_scales
+        names = [each.get("Name") for each in _elements(xml, "Dimensions", "Channels/Channel")]
         first = dict(zip(image.dims, image.start, strict=True)).get("C", 0)
-        # czifile keys channels by name, so it loses one of two that share a name.
-        names = [each.get("Name") for each in _dimension(opened.file, "Channels/Channel")]
         names = (names if names and all(names) else list(image.channels))[first:]
+    distances = _elements(xml, "Scaling", "Items/Distance")
+    scales = {each.get("Id"): float(each.findtext("Value") or 0) for each in distances}
     return RawImage(
         opened.lazy(_reader(opened.file, image), image.shape, image.dtype),
         image.axes,

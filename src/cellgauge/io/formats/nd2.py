@@ -39,11 +39,18 @@ def _open(opened: OpenFile[ND2File], position: int) -> RawImage:
     loops = {axis: count for axis, count in file.sizes.items() if axis not in "CYXS"}
     numbers = np.arange(math.prod(loops.values())).reshape(tuple(loops.values()))
 
-    def read_frame(index: tuple[int, ...]) -> Array:
-        return file.read_frame(numbers[index]).reshape(file.shape[len(loops) :])
+    # The file interleaves its channels, and copying them in that order is twice as fast.
+    frame_axes = [axis for axis in file.sizes if axis not in loops]
+    stored = [*loops, *(axis for axis in "YXCS" if axis in frame_axes)]
+    order = [frame_axes.index(axis) for axis in stored[len(loops) :]]
 
+    def read_frame(index: tuple[int, ...]) -> Array:
+        return file.read_frame(numbers[index]).reshape(file.shape[len(loops) :]).transpose(order)
+
+    read = plane_by_plane(read_frame, len(loops), file.dtype)
+    pixels = opened.lazy(read, [file.sizes[axis] for axis in stored], file.dtype)
     raw = RawImage(
-        opened.lazy(plane_by_plane(read_frame, len(loops), file.dtype), file.shape, file.dtype),
+        pixels.transpose([stored.index(axis) for axis in file.sizes]),
         "".join(file.sizes),
         *size,
         [each.channel.name for each in channels],

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
-from cellgauge.core.arrays import Array
+from cellgauge.core.arrays import Array, BoolArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.lazy import plane_by_plane, region_shape
 from cellgauge.core.limits import check_size
@@ -25,6 +25,7 @@ from cellgauge.io.unreadable import DAMAGED
 
 #: Uncompressed files past this size are mapped, so only the parts in use take memory.
 _MAP_BYTES = 256_000_000
+_MIN_THREADED_PIXELS = 2**14
 _PREVIEW_NAMES = ("thumbnail", "label", "macro", "overview", "label image", "macro image")
 _POSITION_AXES = "RMP"
 _AXIS_NAMES = {
@@ -108,7 +109,9 @@ class _Series:
 
     @property
     def axes(self) -> str:
-        return "Q" * (len(self.parts) > 1) + self.parts[0].axes.replace("I", "Q")
+        known = {*"TZCYXS", *_POSITION_AXES, *_AXIS_NAMES}
+        letters = (axis if axis in known else "Q" for axis in self.parts[0].axes.upper())
+        return "Q" * (len(self.parts) > 1) + "".join(letters)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -125,7 +128,8 @@ class _Series:
         if not first.is_multifile and first.keyframe.parent is self.opened.file:
             return (self.opened.path,)
         parents = dict.fromkeys(page.parent for page in self._own_pages.flat if page is not None)
-        return tuple(self.opened.path.with_name(parent.filename) for parent in parents)
+        path = self.opened.path
+        return tuple(path if p is self.opened.file else path.with_name(p.filename) for p in parents)
 
     def positions(self) -> list[_Series]:
         """Split along the axes that count stage positions or tiles."""
@@ -218,6 +222,9 @@ class _Series:
 
     def _pixels(self) -> Any:
         first, shape = self.parts[0], self.shape
+        # Threads cost more than they gain on the many tiny strips that some programs write.
+        is_split_finely = math.prod(first.keyframe.chunks) < _MIN_THREADED_PIXELS
+        workers = 1 if is_split_finely else worker_count()
 
         def mapped() -> Array:
             dtype = first.dtype.newbyteorder(first.parent.byteorder)
@@ -228,12 +235,12 @@ class _Series:
             if page is None:
                 return np.zeros(page_shape, first.dtype)
             with _reopened(page):
-                return page.asarray(maxworkers=worker_count()).reshape(page_shape)
+                return page.asarray(maxworkers=workers).reshape(page_shape)
 
         def read(region: tuple[slice, ...]) -> Array:
             if region_shape(region) == shape and (self._is_contiguous or self._is_in_one_file):
                 # The small buffer keeps the compressed bytes from being held beside the pixels.
-                return first.asarray(maxworkers=worker_count(), buffersize=2**24).reshape(shape)
+                return first.asarray(maxworkers=workers, buffersize=2**24).reshape(shape)
             if self._is_contiguous:
                 return np.array(mapped()[region], first.dtype)
             return plane_by_plane(read_page, self._pages.ndim, first.dtype)(region)
@@ -249,10 +256,26 @@ class _Series:
     def _as_recorded(self, raw: RawImage) -> RawImage:
         """Account for missing pages, which only a microscope's own formats may lack."""
         if_gaps = None if self.parts[0].kind in ("ome", "mmstack", "ndtiff") else DAMAGED
-        if absent := sorted(self.ome.file_names - {file.name for file in self.files}):
+        pages = self._own_pages
+        is_recorded = np.reshape([page is not None for page in pages.flat], pages.shape)
+        absent = sorted(self.ome.file_names - {file.name for file in self.files})
+        if absent and not is_recorded.all():
             if_gaps = f"Some of its planes are in {absent[0]}, which is missing or damaged."
-        is_recorded = np.array([page is not None for page in self._own_pages.flat])
-        return raw.as_recorded(is_recorded.reshape(self._own_pages.shape), if_gaps)
+            if self.files == (self.opened.path,):
+                raw, is_recorded = _own_part(raw, is_recorded)
+        return raw.as_recorded(is_recorded, if_gaps)
+
+
+def _own_part(raw: RawImage, is_recorded: BoolArray) -> tuple[RawImage, BoolArray]:
+    """Crop to the planes of one file that was taken out of its set, such as one channel's."""
+    box = tuple(slice(at.min(), at.max() + 1) for at in np.nonzero(is_recorded))
+    sides = dict(zip(raw.axes, box, strict=False))
+    note = "The other files of its set are missing, so only its own planes were read."
+    names = raw.channel_names[sides.get("C", slice(None))]
+    raw = replace(raw, data=raw.data[box], channel_names=names, notes=(*raw.notes, note))
+    for axis, side in sides.items():
+        raw = raw.at(axis, 0) if side.stop - side.start == 1 else raw
+    return raw, is_recorded[box].squeeze()
 
 
 @contextmanager
