@@ -1,11 +1,12 @@
-"""The accuracy of ``auto``: ``python -m benchmarks.accuracy [sets|stages|invariance]``.
+"""The accuracy of ``auto``: ``python -m benchmarks.accuracy [sets|invariance] [--first FILE]``.
 
-On the two sets that its network was fitted to, only the held-out images are ever scored.
+Only images that the weights were not fitted to are scored. With ``--first``, the weights are those
+of training's first stage, which also leaves out a part of ``tissue`` and ``kromp``.
 """
 
 import argparse
 from collections.abc import Callable
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,29 +14,42 @@ import skimage as ski
 
 import cellgauge as cg
 from benchmarks.datasets import Pair, load, true_diameter
-from benchmarks.held_out import TRAINING_SETS, held_out
+from benchmarks.held_out import is_fitted
 from benchmarks.peers import skimage_recipe
-from cellgauge.imaging.calibration import calibrate
-from cellgauge.methods.auto import edges as auto_edges
-from cellgauge.methods.auto import method as auto
+from cellgauge.network.model import Model
 
 NUCLEI = ("u2os", "nih3t3", "bbbc039", "dsb2018")
 SCORES = ["jaccard", "f1", "mean_f1", "seg", "mean_d_seg"]
 
-Segmenter = Callable[[Pair], np.ndarray]
+type Segmenter = Callable[[Pair], np.ndarray]
 
 
-def unseen(name: str) -> list[Pair]:
-    """Return a set's images that hold cells and that the network was not fitted to."""
-    pairs = held_out(load(name)) if name in TRAINING_SETS else load(name)
-    return [pair for pair in pairs if pair.reference.any()]
+def unseen(name: str, final: bool = True) -> list[Pair]:
+    """Return a set's images that hold cells and that the weights were not fitted to."""
+    return [
+        pair
+        for index, pair in enumerate(load(name))
+        if pair.reference.any() and not is_fitted(name, index, pair.name, final)
+    ]
+
+
+def segmentation_accuracy(labels: np.ndarray, reference: np.ndarray) -> float:
+    """Return mSA: the mean of TP / (TP + FP + FN) over IoU 0.50, 0.55 … 0.95."""
+    shared = ski.metrics.contingency_table(reference, labels).toarray()
+    cells, objects = shared.sum(axis=1)[1:, None], shared.sum(axis=0)[1:]
+    iou = shared[1:, 1:] / np.maximum(cells + objects - shared[1:, 1:], 1)
+    matches = np.array([(iou > cutoff).sum() for cutoff in np.linspace(0.5, 0.95, 10)])
+    return float(np.mean(matches / (np.count_nonzero(cells) + np.count_nonzero(objects) - matches)))
 
 
 def scores(pairs: list[Pair], segment: Segmenter) -> pd.Series:
     """Return the mean of each score over the images."""
-    summaries = [cg.evaluate(segment(pair), pair.reference).summary for pair in pairs]
-    rows = [[getattr(summary, score) for score in SCORES] for summary in summaries]
-    return pd.DataFrame(rows, columns=SCORES, dtype=float).mean()
+    rows = []
+    for pair in pairs:
+        summary = cg.evaluate(labels := segment(pair), pair.reference).summary
+        rows.append([getattr(summary, score) for score in SCORES])
+        rows[-1].append(segmentation_accuracy(labels, pair.reference))
+    return pd.DataFrame(rows, columns=[*SCORES, "msa"], dtype=float).mean()
 
 
 def default(pair: Pair) -> np.ndarray:
@@ -46,52 +60,22 @@ def peer(pair: Pair) -> np.ndarray:
     return skimage_recipe(pair.image, true_diameter(pair.reference))
 
 
-def sets() -> pd.DataFrame:
+def sets(first: Model | None) -> pd.DataFrame:
     """Score the default beside a peer on every set."""
-    rows = {}
-    for name in NUCLEI:
-        pairs = unseen(name)
-        for title, segment in {"auto": default, "scikit-image": peer}.items():
-            rows[name, len(pairs), title] = scores(pairs, segment)
-    pairs = unseen("bbbc005")
-    rows["bbbc005", len(pairs), "auto"] = scores(pairs, default)[["jaccard"]]
-    pairs = unseen("neuroblastoma")
-    for title, segment in {
-        "auto": default,
-        "kmeans": lambda pair: cg.segment(pair.image, "kmeans", k=5),
-        "auto, unsplit": lambda pair: cg.segment(pair.image, split="none"),
-        "kmeans, unsplit": lambda pair: cg.segment(pair.image, "kmeans", split="none", k=5),
-    }.items():
-        rows["neuroblastoma", len(pairs), title] = scores(pairs, segment)
-    return pd.DataFrame(rows).T[SCORES]
+    recipe, rows = cg.Recipe.create(model=first), {}
+    for name in ("tissue", "kromp") if first else (*NUCLEI, "neuroblastoma"):
+        pairs = unseen(name, final=not first)
+        rows[name, len(pairs), "auto"] = scores(pairs, lambda pair: recipe.run(pair.image))
+        rows[name, len(pairs), "scikit-image"] = scores(pairs, peer)
+    return pd.DataFrame(rows).T
 
 
-def stages() -> pd.DataFrame:
-    """Score the default with one stage left out at a time."""
-
-    def patched(module: object, **constants: float) -> Segmenter:
-        return patch.multiple(module, **constants)(default)
-
-    variants: dict[str, Segmenter] = {
-        "all stages": default,
-        "quick diameter only": lambda pair: cg.segment(
-            pair.image, diameter=calibrate(pair.image).diameter
-        ),
-        "doubtful objects kept": patched(auto, _SURE_ODDS=-np.inf, _SURE_DEPTH=-np.inf),
-        "no margins": patched(auto_edges, _SMALL=1e9, _LARGE=2e9),
-        "no splitting": lambda pair: cg.segment(pair.image, split="none"),
-        "watershed splitting": lambda pair: cg.segment(pair.image, split="watershed"),
-    }
-    tables = {}
-    for name in NUCLEI:
-        pairs = unseen(name)
-        results = {title: scores(pairs, segment) for title, segment in variants.items()}
-        tables[name] = pd.DataFrame(results).T[["f1", "mean_f1"]]
-    return pd.concat(tables, axis=1)
-
-
-def invariance() -> pd.DataFrame:
+def invariance(first: Model | None) -> pd.DataFrame:
     """Return how far F1 moves when the images are changed."""
+    recipe = cg.Recipe.create(model=first)
+
+    def f1(pairs: list[Pair]) -> float:
+        return scores(pairs, lambda pair: recipe.run(pair.image))["f1"]
 
     def rescaled(factor: float) -> Callable[[Pair], Pair]:
         def change(pair: Pair) -> Pair:
@@ -108,20 +92,22 @@ def invariance() -> pd.DataFrame:
     }
     columns = {}
     for name in NUCLEI:
-        pairs = unseen(name)
-        before = scores(pairs, default)["f1"]
+        before = f1(pairs := unseen(name))
         columns[name] = {
-            title: scores([change(pair) for pair in pairs], default)["f1"] - before
+            title: f1([change(pair) for pair in pairs]) - before
             for title, change in changes.items()
         }
     return pd.DataFrame(columns)
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (sets, stages, invariance)}
+    tables = {table.__name__: table for table in (sets, invariance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", choices=tables, default="sets")
-    print(tables[parser.parse_args().table]().round(3).to_string(na_rep=""))
+    parser.add_argument("--first", type=Path, help="the first.bin that training wrote")
+    arguments = parser.parse_args()
+    first = arguments.first and Model.from_bytes(arguments.first.read_bytes())
+    print(tables[arguments.table](first).round(3).to_string(na_rep=""))
 
 
 if __name__ == "__main__":

@@ -1,64 +1,58 @@
-"""Fit the network of the ``auto`` method: ``python -m scripts.train_network DATA_FOLDER``.
+"""Fit the default's weights: ``python -m scripts.train_network FOLDER``.
 
-It needs PyTorch, which the package itself does not, and about 20 minutes on one core with bfloat16.
+The run is seeded, and keeps its state in the folder, so the same command resumes it. It writes
+``first.bin``, which has not seen the held-out images, and then ``final.bin``, which ships.
 """
 
 import argparse
+import time
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from cellgauge.network.model import DEFAULT_WEIGHTS
-from scripts.training.batches import batches
-from scripts.training.model import Network, losses
-from scripts.training.sources import training_groups
+from cellgauge.core.atomic import atomic_path
+from cellgauge.network.model import Model
+from cellgauge.network.optimiser import Optimiser
+from cellgauge.network.training import Schedule, initial_parameters, train
+from scripts.training.batches import ROUND, round_of_batches
+from scripts.training.sources import real_groups, simulated_groups
 
-RATE, WARM_UP, DECAY_SHARE = 4e-3, 100, 0.8
-REPORT_EVERY = 1000
+STAGES = {
+    "first": Schedule(10_000, rate=4e-3, warm_up=100, weight_decay=0.03),
+    "final": Schedule(40_000, rate=2.5e-3, warm_up=200, falling_share=0.9, weight_decay=0.03),
+}
 
 
-def train(folder: Path, output: Path, steps: int, fields: int, seed: int) -> None:
-    torch.manual_seed(seed)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+def run(folder: Path, fields: int, seed: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(seed)
-    stream = batches(training_groups(folder, fields, rng), rng)
-    network = Network()
-    weights = [layer.weight for layer in network.values()]
-    optimisers = [
-        torch.optim.Muon(weights, RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([layer.bias for layer in network.values()], RATE, fused=True),
-    ]
-    recent = torch.zeros(3)
-    for step in range(1, steps + 1):
-        inputs, answers = map(torch.from_numpy, next(stream))
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = network(inputs)
-        parts = losses(outputs, answers)
-        parts.sum().backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        rate = RATE * min(step / WARM_UP, 1, (1 - step / steps) / DECAY_SHARE)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            optimiser.zero_grad()
-        recent += parts.detach() / REPORT_EVERY
-        if step % REPORT_EVERY == 0:
-            print(step, "foreground, depth, seam:", recent.numpy().round(4), flush=True)
-            recent.zero_()
-            network.export(output)
-    network.export(output)
+    parameters = initial_parameters(rng)
+    simulated = simulated_groups(fields, rng)
+    for number, (stage, schedule) in enumerate(STAGES.items(), 1):
+        optimiser, state = Optimiser(parameters), folder / f"{stage}.npz"
+        if state.exists():
+            with np.load(state) as saved:
+                parameters[:] = saved["parameters"]
+                optimiser = Optimiser(
+                    parameters, saved["momentum"], saved["variance"], int(saved["steps"])
+                )
+        groups = real_groups(stage == "final") + simulated
+        while optimiser.steps < schedule.steps:
+            rng = np.random.default_rng([seed, number, optimiser.steps // ROUND])
+            train(optimiser, round_of_batches(groups, rng), schedule)
+            with atomic_path(state) as draft, draft.open("wb") as file:
+                np.savez(file, **vars(optimiser))
+            with atomic_path(folder / f"{stage}.bin") as draft:
+                draft.write_bytes(Model.of(parameters).to_bytes())
+            print(time.strftime("%X"), stage, optimiser.steps, "of", schedule.steps, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the sets bbbc039 and dsb2018")
-    parser.add_argument("--output", type=Path, default=DEFAULT_WEIGHTS)
-    parser.add_argument("--steps", type=int, default=38_000)
-    parser.add_argument("--fields", type=int, default=1000, help="simulated images of each kind")
+    parser.add_argument("folder", type=Path, help="where the run keeps its state and weights")
+    parser.add_argument("--fields", type=int, default=600, help="simulated images of each kind")
     parser.add_argument("--seed", type=int, default=0)
-    train(**vars(parser.parse_args()))
+    run(**vars(parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -23,12 +23,11 @@ def main() -> None:
     panels = {
         "Image": plane.pixels,
         "Foreground": 1 / (1 + np.exp(-maps.foreground)),
-        "Depth": maps.depth,
-        "Seams": maps.seam,
+        "Depth": maps.relief,
         "Cells": cells,
     }
-    figure = Figure(figsize=(10, 2.3), layout="constrained")
-    for axes, (title, panel) in zip(figure.subplots(1, 5), panels.items(), strict=True):
+    figure = Figure(figsize=(9, 2.5), layout="constrained")
+    for axes, (title, panel) in zip(figure.subplots(1, 4), panels.items(), strict=True):
         axes.imshow(panel, cmap="gray", vmin=0, vmax=1)
         axes.set_title(title)
         axes.set_axis_off()

@@ -2,11 +2,13 @@
 
 import math
 
+import imagecodecs
 import numpy as np
+from scipy import ndimage as ndi
 
 from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.smoothing import gaussian
-from scripts.training.targets import depth
+from cellgauge.network.targets import relative_depth
 
 
 def log_uniform(rng, low, high):
@@ -21,10 +23,12 @@ def texture(rng, side, grain):
 
 def restain(crop, diameter, rng):
     """Vary each nucleus's brightness, and give nuclei rims, mottling and chromocentres."""
-    pixels, side = np.maximum(crop.pixels, -0.02), len(crop.pixels)
+    pixels, side = np.maximum(crop.planes[0], -0.02), len(crop.planes[0])
     inside = crop.foreground
     if rng.random() < 0.15:
-        pixels = pixels * (1 - rng.uniform(0.2, 0.8) * np.minimum(1.5 * depth(crop.labels), 1))
+        pixels = pixels * (
+            1 - rng.uniform(0.2, 0.8) * np.minimum(1.5 * relative_depth(crop.labels), 1)
+        )
     if rng.random() < 0.25:
         mottle = texture(rng, side, max(1, diameter * log_uniform(rng, 0.06, 0.25)))
         pixels = pixels * np.exp(rng.uniform(0.05, 0.35) * mottle * inside)
@@ -32,7 +36,7 @@ def restain(crop, diameter, rng):
         spots = np.maximum(texture(rng, side, max(1, diameter * rng.uniform(0.05, 0.12))) - 1, 0)
         pixels = pixels * (1 + rng.uniform(0.3, 1.5) * spots * inside)
     if rng.random() < 0.3:
-        gains = np.exp(rng.normal(0, 0.3, len(crop.sizes))).astype(np.float32)
+        gains = np.exp(rng.normal(0, 0.3, len(crop.diameters))).astype(np.float32)
         gains[rng.random(len(gains)) < rng.choice([0, 0.08])] = log_uniform(rng, 2, 12)
         gains[0] = 1
         gained = pixels * (np.maximum(gains, 0.6)[crop.labels] - 1)
@@ -47,13 +51,12 @@ def soil(pixels, diameter, rng):
     if rng.random() < 0.35:
         haze = gaussian(texture(rng, side, diameter * log_uniform(rng, 1.2, 6)), diameter / 4)
         pixels = pixels + log_uniform(rng, 0.03, 1) * np.exp(rng.uniform(0.2, 0.7) * haze)
-    if rng.random() < 0.08:
-        section = gaussian(texture(rng, side, diameter * rng.uniform(5, 12)), diameter / 3) > 0
-        fibres = np.exp(rng.uniform(0, 0.25) * texture(rng, side, log_uniform(rng, 1.5, 10)))
-        pixels = pixels + log_uniform(rng, 0.1, 1) * gaussian(section, rng.uniform(0.3, 3)) * fibres
+    if rng.random() < 0.2:
+        glow = log_uniform(rng, 0.1, 1.2) * _autofluorescence(side, diameter, rng)
+        pixels = pixels + glow * (1 - rng.uniform(0, 0.6) * np.clip(4 * pixels, 0, 1))
     if rng.random() < 0.2:
         pixels = pixels + rng.uniform(0.1, 1) * gaussian(pixels, diameter * rng.uniform(0.2, 0.8))
-    if rng.random() < 0.3:
+    if rng.random() < 0.2:
         for _ in range(rng.integers(1, 4)):
             blob = _spot(rng, side, diameter * log_uniform(rng, 0.33, 1.2), rng.uniform(0.8, 1.3))
             pixels = pixels + log_uniform(rng, 0.15, 5) * blob
@@ -74,11 +77,88 @@ def soil(pixels, diameter, rng):
     return pixels
 
 
+def _autofluorescence(side, diameter, rng):
+    """Return grainy cytoplasm, crossed by dark vessels and gaps."""
+    outline = gaussian(texture(rng, side, diameter * log_uniform(rng, 1.2, 9)), diameter / 4)
+    if rng.random() < 0.5:
+        section = outline > rng.uniform(-0.9, 0.1)
+    else:
+        section = np.abs(outline) > rng.uniform(0.03, 0.25) * outline.std()
+    grain = rng.uniform(0.02, 0.25) * texture(rng, side, log_uniform(rng, 1.5, 10))
+    patches = rng.uniform(0, 0.25) * texture(rng, side, diameter * rng.uniform(0.8, 3))
+    floor = rng.uniform(0, 0.6)
+    return (floor + (1 - floor) * gaussian(section, rng.uniform(0.5, 3))) * np.exp(grain + patches)
+
+
+def large_debris(side, diameter, rng):
+    """Return the light of a speck several nuclei wide, or of a fibre."""
+    rows, columns = np.ogrid[:side, :side]
+    if rng.random() < 0.5:
+        radius = diameter * log_uniform(rng, 1.6, 6)
+        row, column = rng.uniform(-radius / 2, side + radius / 2, 2)
+        ragged = rng.choice([0, 0.2]) * texture(rng, side, radius * log_uniform(rng, 0.15, 1))
+        shape = np.hypot(rows - row, columns - column) < radius * (1 + ragged)
+        blur = log_uniform(rng, 0.7, 0.6 * diameter)
+    else:
+        width = diameter * log_uniform(rng, 0.05, 0.6)
+        shape = np.abs(_beyond_arc(side, rng)) < width
+        blur = max(width * log_uniform(rng, 0.1, 0.8), 0.5)
+    grain = np.exp(rng.choice([0, 0.1, 0.3]) * texture(rng, side, log_uniform(rng, 2, 20)))
+    return log_uniform(rng, 0.4, 15) * gaussian(shape * grain, blur)
+
+
+def well_edge(side, rng):
+    """Return a map that goes from 0 to 1 across the curved wall of a well."""
+    return 0.5 + 0.5 * np.tanh(_beyond_arc(side, rng) / log_uniform(rng, 1, 20))
+
+
+def _beyond_arc(side, rng):
+    """Return the signed distance from a circle that passes through the crop."""
+    radius, angle = side * log_uniform(rng, 0.7, 15), rng.uniform(0, 2 * math.pi)
+    row, column = rng.uniform(0, side, 2) + radius * np.array([math.sin(angle), math.cos(angle)])
+    rows, columns = np.ogrid[:side, :side]
+    return (np.hypot(rows - row, columns - column) - radius).astype(np.float32)
+
+
+def jpeg(pixels, levels, rng):
+    """Compress at some other resolution, with ``levels`` grey values to a unit of brightness."""
+    step = log_uniform(rng, 0.5, 3.2)
+    native = resample(pixels.astype(np.float32), (math.ceil(len(pixels) / step),) * 2, step)
+    low = native.min() - rng.random() / levels
+    lossy = _compressed((native - low) * levels, rng)
+    return resample(lossy / np.float32(levels) + np.float32(low), pixels.shape, 1 / step)
+
+
+def crowd(crop, other, rng):
+    """Add those nuclei of another crop that touch or partly cover this one's."""
+    pixels, others = crop.planes[0], other.planes[0]
+    areas = np.bincount(other.labels.ravel(), minlength=len(other.diameters))
+    covered = np.bincount(other.labels[crop.labels > 0], minlength=len(areas))
+    whole = areas > 0.6 * np.pi * (other.diameters / 2) ** 2
+    chosen = whole & (covered <= rng.uniform(0.1, 0.35) * areas)
+    chosen[0] = False
+    added = chosen[other.labels]
+    if not added.any():
+        return crop
+    opacity = np.minimum(2 * ndi.uniform_filter(added.astype(np.float32), 3), 1)
+    light = opacity * np.maximum(others - np.median(pixels[::4, ::4]) * 0.5, 0)
+    shared = rng.choice([0, 0.3, 0.8]) * np.minimum(pixels, light) * (crop.labels > 0)
+    on_top = added & ((crop.labels == 0) | (light[added].mean() > pixels.mean() * 2))
+    diameters = np.concatenate([crop.diameters, other.diameters])
+    return crop._replace(
+        planes=(np.maximum(pixels, light) + shared).astype(np.float32)[None],
+        labels=np.where(on_top, other.labels + len(crop.diameters), crop.labels),
+        foreground=np.maximum(crop.foreground, other.foreground * (opacity > 0)),
+        diameters=diameters,
+        heights=np.full(len(diameters), np.nan),
+    )
+
+
 def ghosts(crop, diameter, rng):
     """Return the light of some of a crop's nuclei, lying far out of focus."""
-    chosen = rng.random(len(crop.sizes)) < rng.uniform(0.1, 0.5)
+    chosen = rng.random(len(crop.diameters)) < rng.uniform(0.1, 0.5)
     chosen[0] = False
-    light = np.maximum(crop.pixels, 0) * chosen[crop.labels]
+    light = np.maximum(crop.planes[0], 0) * chosen[crop.labels]
     return log_uniform(rng, 0.12, 0.9) * gaussian(light, diameter * rng.uniform(0.11, 0.25))
 
 
@@ -114,7 +194,9 @@ def photograph(pixels, diameter, rng):
         pixels = np.maximum(pixels + rng.uniform(-0.03, 0.1), 0) ** log_uniform(rng, 0.6, 1.5)
     if rng.random() < 0.12:
         pixels = np.minimum(pixels, np.median(pixels) + rng.uniform(0.3, 1.5))
-    if rng.random() < 0.08:
+    if rng.random() < 0.1:
+        pixels = jpeg(pixels, log_uniform(rng, 15, 150), rng)
+    elif rng.random() < 0.07:
         levels = log_uniform(rng, 12, 60)
         pixels = np.round(pixels * levels) / levels
     return pixels.astype(np.float32)
@@ -127,12 +209,30 @@ def defocus(pixels, diameter, rng):
 
 
 def empty_well(side, rng):
-    """Return camera noise on a background that may be uneven."""
-    noise = texture(rng, side, 1 if rng.random() < 0.4 else rng.uniform(1, 2.5))
-    if rng.random() < 0.25:
-        noise = (noise > rng.uniform(0, 2.5)).astype(np.float32)
-    slope = gaussian(texture(rng, side, rng.uniform(50, 200)), 8) * log_uniform(rng, 0.002, 30)
-    return gaussian(noise, log_uniform(rng, 0.2, 2.2)) + slope
+    """Return camera noise on a background that may be uneven, enlarged as for small nuclei."""
+    zoom = log_uniform(rng, 1, 4) if rng.random() < 0.7 else 1
+    native = math.ceil(side / zoom)
+    noise = rng.standard_normal((native, native), np.float32)
+    if rng.random() < 0.3:
+        noise = gaussian(noise, rng.uniform(0.5, 2.2))
+        noise /= noise.std()
+    if rng.random() < 0.5:
+        slope = gaussian(texture(rng, native, rng.uniform(50, 200)), 8)
+        noise += slope * log_uniform(rng, 0.05, 30)
+    counts = noise * log_uniform(rng, 0.15, 3) + rng.random()
+    match rng.integers(5):
+        case 0:
+            noise = rng.poisson(log_uniform(rng, 0.01, 2), noise.shape)
+        case 1:
+            noise = np.round(counts)
+        case 2 | 3:
+            noise = _compressed(counts - counts.min() + rng.random(), rng)
+    return resample(noise.astype(np.float32), (side, side), 1 / zoom)
+
+
+def _compressed(grey, rng):
+    grey = np.clip(np.round(grey), 0, 255).astype(np.uint8)
+    return imagecodecs.jpeg8_decode(imagecodecs.jpeg8_encode(grey, level=rng.integers(55, 95)))
 
 
 def _spot(rng, side, sigma, flatness):

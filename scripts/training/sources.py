@@ -1,49 +1,100 @@
-"""The images that the network is fitted to: two CC0 sets, less a held-out part, and simulations."""
+"""The images that the network is fitted to: openly licensed sets, and simulations."""
 
 from typing import NamedTuple
 
 import numpy as np
-import tifffile
 from scipy import ndimage as ndi
 
-from benchmarks.held_out import fitted
+from benchmarks.datasets import load
+from benchmarks.held_out import is_fitted
 from cellgauge.imaging.smoothing import gaussian
+from cellgauge.network.crops import LabelledImage
+from cellgauge.network.inputs import Conditions
 from cellgauge.simulation.field import simulate
+from cellgauge.simulation.stacks import simulate_stack
 from scripts.training.artefacts import log_uniform
-from scripts.training.crops import Source
 
 _SHAPE = (208, 208)
+#: In pixels. That of the organoids is not stated, and follows from their nuclei being round.
+_Z_STEPS = {"embryos": 2.2, "organoids": 5.0}
 
 
 class Group(NamedTuple):
     """Images of one kind, their share of the crops, and how often a crop gets each change."""
 
-    sources: list[Source]
+    images: list[LabelledImage]
     share: float
-    crowded: float
-    changed: float
-    defocused: float = 0.03
+    crowded: float = 0.0
+    changed: float = 0.0
+    defocused: float = 0.0
 
 
-def training_groups(folder, fields, rng):
-    """Read the real sets, and simulate about ``fields`` images of each common kind."""
+def real_groups(final):
+    """Read the real sets. The small ones' held-out images join only in the ``final`` stage."""
 
-    def real(name):
-        images = fitted(sorted((folder / name / "images").glob("*.tif")))
-        pairs = [(path, folder / name / "references" / path.name) for path in images]
-        return [Source.of(*map(tifffile.imread, pair)) for pair in pairs]
+    def real(*names):
+        return [
+            _normalised(pair.image, pair.reference, _Z_STEPS.get(name, 1.0))
+            for name in names
+            for index, pair in enumerate(load(name))
+            if is_fitted(name, index, pair.name, final)
+        ]
+
+    kromp = real("kromp")
+    return [
+        Group(real("bbbc039"), 0.15, crowded=0.2, changed=0.6, defocused=0.02),
+        Group(real("dsb2018", "dsb2018_more"), 0.24, crowded=0.2, changed=0.55, defocused=0.02),
+        # A section holds ten times the nuclei of a cytospin.
+        Group(kromp + 2 * [each for each in kromp if each.diameter < 40], 0.13, 0.15, 0.45, 0.01),
+        Group(real("tissue"), 0.19, crowded=0.15, changed=0.35),
+        Group(real("embryos"), 0.055, changed=0.5),
+        Group(real("organoids"), 0.05, changed=0.5),
+    ]
+
+
+def simulated_groups(fields, rng):
+    """Simulate about ``fields`` images of each common kind."""
 
     def simulated(draw, count):
-        return [Source.of(*draw(rng)) for _ in range(count)]
+        return [_normalised(*draw(rng)) for _ in range(count)]
 
     return [
-        Group(real("bbbc039"), 0.31, crowded=0.25, changed=0.7),
-        Group(real("dsb2018"), 0.325, crowded=0.25, changed=0.7),
-        Group(simulated(_culture, fields), 0.11, crowded=0.1, changed=0.6),
-        Group(simulated(_tissue, fields), 0.15, crowded=0.1, changed=0.4),
-        Group(simulated(_spread, fields // 2), 0.065, crowded=0, changed=0.2, defocused=0),
-        Group(simulated(_silhouettes, fields // 3), 0.04, crowded=0, changed=0.4, defocused=0.35),
+        Group(simulated(_culture, fields), 0.045, crowded=0.1, changed=0.6, defocused=0.03),
+        Group(simulated(_tissue, fields), 0.06, crowded=0.1, changed=0.5, defocused=0.02),
+        Group(simulated(_spread, fields // 2), 0.045, changed=0.2),
+        Group(simulated(_silhouettes, fields // 3), 0.025, changed=0.4, defocused=0.35),
+        Group(simulated(_stack, fields // 4), 0.045, changed=0.3),
     ]
+
+
+def _normalised(image, reference, z_step=1.0):
+    """Put the image's dark and bright levels at 0 and 1."""
+    pixels = image.astype(np.float32)
+    dark, bright, _ = Conditions.of(pixels.reshape(-1, pixels.shape[-1]))
+    return LabelledImage.of((pixels - dark) / (bright - dark), reference, z_step=z_step)
+
+
+def _stack(rng):
+    z_step, diameter = log_uniform(rng, 1, 7), rng.uniform(14, 26)
+    flattening = log_uniform(rng, 1, 2) if rng.random() < 0.5 else 1.0
+    depth = rng.uniform(1.6, 3.5) * diameter / flattening
+    side = 16 * round(diameter * 6 / 16)
+    image, labels = simulate_stack(
+        (max(int(depth / z_step), 5), side, side),
+        z_step=z_step,
+        diameter=diameter,
+        count=int(log_uniform(rng, 8, 70)),
+        flattening=flattening,
+        crowding=rng.random(),
+        brightness_spread=rng.uniform(0.1, 0.6),
+        texture=rng.uniform(0, 0.4),
+        blur=rng.uniform(0.5, 1.5),
+        axial_blur=log_uniform(rng, 1, 4.5),
+        widefield=log_uniform(rng, 0.02, 1) if rng.random() < 0.6 else 0.0,
+        snr=log_uniform(rng, 2.5, 60),
+        seed=int(rng.integers(10**6, 10**9)),
+    )
+    return image, labels, z_step
 
 
 def _as_drawn(field):

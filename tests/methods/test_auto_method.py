@@ -6,7 +6,7 @@ from scipy import ndimage as ndi
 import cellgauge as cg
 from benchmarks import accuracy
 from benchmarks.datasets import load, true_diameter
-from benchmarks.held_out import TRAINING_SETS, fitted
+from benchmarks.held_out import LARGE_SETS, is_fitted
 
 ROWS, COLUMNS = np.ogrid[:64, :64]
 DISC = np.hypot(ROWS - 32, COLUMNS - 30) < 12
@@ -125,11 +125,11 @@ def test_tiles_agree_with_the_whole_and_empty_ones_stay_empty(diameter):
     assert not tiled[:, 710:].any()
 
 
-@pytest.mark.parametrize("name", TRAINING_SETS)
+@pytest.mark.parametrize("name", LARGE_SETS)
 def test_fitted_images_are_never_scored(data_folder, name):
     scored = {pair.name for pair in accuracy.unseen(name)}
     assert scored
-    assert scored.isdisjoint(pair.name for pair in fitted(load(name)))
+    assert scored.isdisjoint(p.name for i, p in enumerate(load(name)) if is_fitted(name, i, p.name))
 
 
 @pytest.mark.parametrize(

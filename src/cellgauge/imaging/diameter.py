@@ -102,18 +102,29 @@ def _shrunk(pixels: FloatArray, step: float) -> FloatArray:
     return resample(pixels, shape, step, corner)
 
 
-@vector_kernel
+def blob_strength(pixels: FloatArray) -> FloatArray:
+    """Return how much each pixel looks like the centre of a blob about four pixels across."""
+    level = np.maximum(pixels - np.quantile(pixels[::4, ::4], 0.05, method="lower"), 0)
+    level = np.log1p(level / np.float32(level.mean() + 1e-6))
+    return _bulge(gaussian(level, _SIGMA))
+
+
 def _blobness(smooth: FloatArray, floor: float) -> float:
-    """Sum the cube of the mean curvature above ``floor``, where the image bulges both ways."""
-    total, zero = np.float32(0), np.float32(0)
+    excess = np.maximum(_bulge(smooth) - np.float32(floor), 0).ravel()
+    return float((excess * excess) @ excess)
+
+
+@vector_kernel
+def _bulge(smooth: FloatArray) -> FloatArray:
+    """Return the geometric mean of the curvatures where the image bulges both ways, else 0."""
+    bulge, zero = np.zeros_like(smooth), np.float32(0)
     for row in range(1, len(smooth) - 1):
         above, here, below = smooth[row - 1], smooth[row], smooth[row + 1]
+        line = bulge[row, 1:]
         for left in range(len(here) - 2):
             twice = here[left + 1] + here[left + 1]
             down = twice - above[left + 1] - below[left + 1]
             across = twice - here[left] - here[left + 2]
             twist = (above[left] + below[left + 2] - above[left + 2] - below[left]) / np.float32(4)
-            determinant = max(down, zero) * max(across, zero) - twist * twist
-            excess = max(np.sqrt(max(determinant, zero)) - np.float32(floor), zero)
-            total += excess * excess * excess
-    return float(total)
+            line[left] = np.sqrt(max(max(down, zero) * max(across, zero) - twist * twist, zero))
+    return bulge

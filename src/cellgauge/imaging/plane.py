@@ -59,6 +59,8 @@ class Plane:
         The row and column of the first pixel in the whole plane, for grids that tiles must share.
     raw
         The counts from which ``pixels`` came, artefacts and all.
+    neighbours
+        Reads the pixels of the planes around this one, if it lies in a stack.
     """
 
     pixels: FloatArray
@@ -68,6 +70,7 @@ class Plane:
     whole: Plane | None = None
     origin: tuple[int, int] = (0, 0)
     raw: Array | None = field(default=None, repr=False)
+    neighbours: Callable[[], list[FloatArray]] = field(default=list, repr=False)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: RLock = field(default_factory=RLock, init=False, repr=False)
 

@@ -1,66 +1,20 @@
-"""Convolutions over planes with many channels."""
+"""A convolution over planes with many channels, and its gradients."""
 
 import math
-from typing import NamedTuple, Self
+from functools import cached_property
 
 import numpy as np
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.kernels import kernel, vector_kernel
 from cellgauge.imaging.threads import over_row_bands
-from cellgauge.network.simd import CHANNELS, PIXELS, add_products, start_sums, store_sums
+from cellgauge.network.features import Arena, Features
+from cellgauge.network.simd import BLOCK, LANES, add_products, load_sums, store_sums
 
 #: Multiply-adds that take about as long as one pixel of a simple filter.
 _PRODUCTS_PER_PIXEL = 150
-_CACHE_LINE = 64
-
-
-class Arena:
-    """One block of memory from which a run's arrays are cut.
-
-    The allocator recycles a single large block, whereas it hands many smaller ones back to the
-    system, and faulting those in again takes half as long as the network itself.
-    """
-
-    def __init__(self, size: int) -> None:
-        self._free = np.empty(size, np.float32)
-
-    def take(self, shape: tuple[int, ...]) -> FloatArray:
-        """Cut an array in which no vector of 16 straddles two cache lines; grow if need be."""
-        size = math.prod(shape)
-        if len(self._free) < size + CHANNELS:
-            self._free = np.empty(size + CHANNELS, np.float32)
-        start = -self._free.ctypes.data % _CACHE_LINE // self._free.itemsize
-        taken, self._free = self._free[start : start + size], self._free[start + size :]
-        return taken.reshape(shape)
-
-
-class Features(NamedTuple):
-    """A (rows, columns, channels) array inside a frame of zeros.
-
-    The frame is one pixel wide, and wider on the right, so that kernels need no bounds checks.
-    """
-
-    framed: FloatArray
-    rows: int
-    columns: int
-
-    @classmethod
-    def empty(cls, rows: int, columns: int, channels: int, arena: Arena) -> Self:
-        """Allocate features whose values are not yet set."""
-        framed = arena.take((rows + 3, columns + 2 * PIXELS + 2, channels))
-        framed[0] = framed[rows + 1 :] = framed[:, 0] = framed[:, columns + 1 :] = 0
-        return cls(framed, rows, columns)
-
-    @property
-    def values(self) -> FloatArray:
-        """A view of what lies inside the frame."""
-        return self.framed[1 : self.rows + 1, 1 : self.columns + 1]
-
-    def add_enlarged(self, coarse: Features) -> Self:
-        """Add features of half the resolution in place, each to the four pixels that it covers."""
-        _add_enlarged(self.framed, coarse.framed, self.rows, self.columns)
-        return self
+#: The weights' gradient goes through this many pixels at a time, which stay in the first cache.
+_PIXELS_IN_CACHE = 128
 
 
 class Convolution:
@@ -69,35 +23,66 @@ class Convolution:
     Parameters
     ----------
     weights
-        (outputs, size, size, inputs), with a size of 1, 3 or 4 and a multiple of 16 outputs.
+        float32 (size, size, inputs, outputs), with a multiple of 32 outputs. A size of 1 or 3
+        keeps the resolution, and 2 or 4 halves it.
     bias
-        (outputs,)
-    stride
-        1, or 2 to halve the resolution.
+        float32 (outputs,)
     """
 
-    def __init__(self, weights: FloatArray, bias: FloatArray, stride: int, linear: bool) -> None:
-        outputs, size, _, inputs = weights.shape
-        by_group = weights.reshape(outputs // CHANNELS, CHANNELS, size, size * inputs)
-        self._weights = Arena(0).take((outputs // CHANNELS, size, size * inputs, CHANNELS))
-        self._weights[:] = by_group.transpose(0, 2, 3, 1)
-        self._bias = bias.astype(np.float32)
-        self._stride = stride
-        self._floor = -math.inf if linear else 0.0
+    def __init__(self, weights: FloatArray, bias: FloatArray, linear: bool) -> None:
+        self.weights, self.bias, self.linear = weights, bias, linear
+        self.stride = 2 - len(weights) % 2
 
     def __call__(self, source: Features, arena: Arena) -> Features:
         """Apply the layer."""
-        rows, columns = -(-source.rows // self._stride), -(-source.columns // self._stride)
-        target = Features.empty(rows, columns, len(self._bias), arena)
-        layer = self._weights, self._bias, self._stride, self._floor
+        rows, columns = source.rows // self.stride, source.columns // self.stride
+        target = Features.empty(rows, columns, len(self.bias), arena)
+        layer = self.weights, self.bias, self.stride, -math.inf if self.linear else 0.0
         over_row_bands(
             lambda start, stop: _convolve(
                 source.framed, target.framed, *layer, start, stop, columns
             ),
-            (rows, columns * self._weights.size // _PRODUCTS_PER_PIXEL),
+            (rows, columns * self.weights.size // _PRODUCTS_PER_PIXEL),
         )
-        target.framed[:, columns + 1 : columns + PIXELS] = 0
         return target
+
+    def empty_gradients(self) -> tuple[FloatArray, FloatArray]:
+        """Return zeroed sums for :meth:`add_gradients`; each line has room for whole blocks."""
+        size, _, inputs, outputs = self.weights.shape
+        by_weight = Arena().take((size, math.ceil(size * inputs / BLOCK) * BLOCK, outputs))
+        by_weight[:] = 0
+        return by_weight, np.zeros_like(self.bias)
+
+    def add_gradients(
+        self, source: Features, output: Features, slope: Features, sums: tuple[FloatArray, ...]
+    ) -> None:
+        """Add the loss's gradients by the weights and the bias to ``sums``.
+
+        ``slope`` is its gradient by ``output``, and becomes that from before the rectifier.
+        """
+        _through_rectifier(slope.framed, output.framed, self.linear, sums[1], slope.columns)
+        _correlate(source.framed, slope.framed, sums[0], self.stride, slope.columns)
+
+    def source_gradient(self, slope: Features, earlier: Features | None, arena: Arena) -> Features:
+        """Return the gradient by the layer's source.
+
+        A halving layer of size 2 adds it to ``earlier``, which came through a skip connection.
+        """
+        gradient = self._transposed(slope, arena)
+        if earlier is None:
+            return gradient
+        _add_unfolded(earlier.framed, gradient.framed, slope.rows, slope.columns)
+        return earlier
+
+    @cached_property
+    def _transposed(self) -> Convolution:
+        if self.stride == 1:
+            turned = self.weights[::-1, ::-1].swapaxes(2, 3)
+        else:
+            turned = self.weights.reshape(1, 1, -1, len(self.bias)).swapaxes(2, 3)
+        weights = Arena().take(turned.shape)
+        weights[:] = turned
+        return Convolution(weights, np.zeros(turned.shape[3], np.float32), linear=True)
 
 
 @kernel
@@ -112,28 +97,78 @@ def _convolve(
     stop: int,
     columns: int,
 ) -> None:
-    groups, size, taps, _ = weights.shape
-    _, source_width, inputs = source.shape
-    _, target_width, outputs = target.shape
-    inset = 1 if size == 1 else 0
+    size, _, inputs, outputs = weights.shape
+    source_width, target_width, taps = source.shape[1], target.shape[1], size * inputs
+    inset = 1 if size < 3 else 0
     for row in range(start, stop):
-        for group in range(groups):
-            for column in range(0, columns, PIXELS):
-                sums = start_sums(bias, group * CHANNELS)
+        for first in range(0, outputs, LANES):
+            for column in range(0, columns, BLOCK):
+                sums = load_sums(bias, first, 0)
                 for line in range(size):
                     corner = (row * stride + line + inset) * source_width + column * stride + inset
-                    first_tap = (group * size + line) * taps
+                    at, weight_at = corner * inputs, line * taps * outputs + first
                     for tap in range(taps):
-                        at, weight_at = corner * inputs + tap, (first_tap + tap) * CHANNELS
-                        sums = add_products(sums, source, at, stride * inputs, weights, weight_at)
+                        sums = add_products(
+                            sums, source, at + tap, stride * inputs, weights, weight_at
+                        )
+                        weight_at += outputs
                 pixel = (row + 1) * target_width + column + 1
-                store_sums(sums, target, pixel * outputs + group * CHANNELS, outputs, floor)
+                store_sums(sums, target, pixel * outputs + first, outputs, floor)
+        target[row + 1, columns + 1 : columns + 1 + -columns % BLOCK] = 0
+
+
+@kernel
+def _correlate(
+    source: FloatArray, slope: FloatArray, by_weight: FloatArray, stride: int, columns: int
+) -> None:
+    """Add Σ source[pixel + tap] · slope[pixel] over the pixels to each tap's gradient."""
+    size, taps, outputs = by_weight.shape
+    _, source_width, inputs = source.shape
+    rows, inset = len(slope) - 2, 1 if size < 3 else 0
+    band = max(_PIXELS_IN_CACHE // columns, 1)
+    for top in range(0, rows, band):
+        for first in range(0, outputs, LANES):
+            for line in range(size):
+                for tap in range(0, taps, BLOCK):
+                    weight_at = (line * taps + tap) * outputs + first
+                    sums = load_sums(by_weight, weight_at, outputs)
+                    for row in range(top, min(top + band, rows)):
+                        at = ((row * stride + line + inset) * source_width + inset) * inputs + tap
+                        slope_at = ((row + 1) * slope.shape[1] + 1) * outputs + first
+                        for _ in range(columns):
+                            sums = add_products(sums, source, at, 1, slope, slope_at)
+                            at += stride * inputs
+                            slope_at += outputs
+                    store_sums(sums, by_weight, weight_at, outputs, -math.inf)
 
 
 @vector_kernel
-def _add_enlarged(fine: FloatArray, coarse: FloatArray, rows: int, columns: int) -> None:
-    for row in range(rows):
-        target, source = fine[row + 1], coarse[row // 2 + 1]
+def _through_rectifier(
+    slope: FloatArray, output: FloatArray, linear: bool, by_bias: FloatArray, columns: int
+) -> None:
+    channels = len(by_bias)
+    totals = np.zeros(columns * channels, np.float32)
+    for row in range(1, len(slope) - 1):
+        line, values = slope[row, 1:].reshape(-1), output[row, 1:].reshape(-1)
+        for at in range(len(totals)):
+            passed = line[at] if linear or values[at] > 0 else np.float32(0)
+            line[at] = passed
+            totals[at] += passed
+    for column in range(columns):
+        for channel in range(channels):
+            by_bias[channel] += totals[column * channels + channel]
+
+
+@vector_kernel
+def _add_unfolded(fine: FloatArray, folded: FloatArray, rows: int, columns: int) -> None:
+    """Add each pixel's channels to the 2×2 block of pixels that they stand for."""
+    pair = 2 * fine.shape[2]
+    for row in range(2 * rows):
+        line = fine[row + 1, 1:].reshape(-1)
         for column in range(columns):
-            for channel in range(fine.shape[2]):
-                target[column + 1, channel] += source[column // 2 + 1, channel]
+            target, added = (
+                line[column * pair :],
+                folded[row // 2 + 1, column + 1, row % 2 * pair :],
+            )
+            for at in range(pair):
+                target[at] += added[at]

@@ -1,13 +1,14 @@
-"""What the network reads: each pixel's brightness and local contrast, and the image's focus."""
+"""What the network reads: brightness, local contrast, focus, and the planes above and below."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cellgauge.core.arrays import FloatArray
+from cellgauge.core.arrays import FloatArray, IntArray
 from cellgauge.imaging.kernels import vector_kernel
 from cellgauge.imaging.resampling import resample
-from cellgauge.network.convolution import Arena, Features
+from cellgauge.network.features import Arena, Features
+from cellgauge.network.unet import STRIDE
 
 #: Brightness is logarithmic above this fraction of the range, so dim nuclei show beside bright.
 _KNEE = 0.03
@@ -18,6 +19,8 @@ _BLOCK, _SMOOTHING_PASSES = 8, 10
 #: Variation of the logarithm below this is not stretched.
 _FLAT = 0.04
 _LINE_SPACING, _USUAL_SHARPNESS = 10, 0.45
+#: The planes that are read with a stack's plane, in steps of about this many diameters.
+_NEIGHBOURS, _NEIGHBOUR_STEP = np.array([0, -2, -1, 1, 2]), 0.15
 
 
 class Conditions(NamedTuple):
@@ -64,20 +67,31 @@ def _sharpness(pixels: FloatArray, dark: float, span: float) -> float:
     return min(float(np.cbrt(sums[0] / sums[1])), 1.0) if sums[1] else _USUAL_SHARPNESS
 
 
-def network_inputs(pixels: FloatArray, conditions: Conditions) -> Features:
-    """Return the three input channels for a plane that is already at the network's scale."""
-    brightness = pixels - np.float32(conditions.dark)
+def planes_read(z: int, depth: int, planes_per_diameter: float) -> IntArray:
+    """Return the index of a stack's plane, then those of the neighbours that are read with it."""
+    step = max(1, round(_NEIGHBOUR_STEP * planes_per_diameter))
+    return np.clip(z + step * _NEIGHBOURS, 0, depth - 1)
+
+
+def network_inputs(planes: FloatArray, conditions: Conditions) -> Features:
+    """Return the input channels, padded with zeros to a multiple of ``STRIDE``.
+
+    ``planes`` is (1, rows, columns), or holds those of :func:`planes_read`, at the network's scale.
+    """
+    brightness = planes - np.float32(conditions.dark)
     brightness *= 1 / (conditions.bright - conditions.dark)
     np.clip(brightness, -_KNEE / 2, _CEILING, out=brightness)
     brightness += _KNEE
     np.log(brightness, out=brightness)
-    mean, mean_square = (_smooth(moment) for moment in _block_moments(brightness))
+    shape = planes.shape[1:]
+    mean, mean_square = (_smooth(moment) for moment in _block_moments(brightness[0]))
     gain: FloatArray = 1 / np.sqrt(np.maximum(mean_square - mean**2, 0) + _FLAT**2)
-    mean, gain = (resample(field, pixels.shape, 1 / _BLOCK) for field in (mean, gain))
-    inputs = Features.empty(pixels.shape[0], pixels.shape[1], 3, Arena(0))
-    _interleave(
-        brightness, mean, gain, 6 * (conditions.sharpness - _USUAL_SHARPNESS), inputs.framed
-    )
+    mean, gain = (resample(field, shape, 1 / _BLOCK) for field in (mean, gain))
+    rows, columns = (size + -size % STRIDE for size in shape)
+    inputs = Features.empty(rows, columns, 2 + len(_NEIGHBOURS), Arena())
+    inputs.framed[:] = 0
+    focus = 6 * (conditions.sharpness - _USUAL_SHARPNESS)
+    _interleave(brightness, mean, gain, focus, inputs.framed)
     return inputs
 
 
@@ -124,10 +138,14 @@ def _smooth(field: FloatArray) -> FloatArray:
 def _interleave(
     brightness: FloatArray, mean: FloatArray, gain: FloatArray, focus: float, framed: FloatArray
 ) -> None:
-    for row in range(len(brightness)):
-        line = framed[row + 1].reshape(-1)
-        for column in range(brightness.shape[1]):
-            value = brightness[row, column]
-            line[3 * column + 3] = value + np.float32(2)  # Roughly centres the logarithm.
-            line[3 * column + 4] = (value - mean[row, column]) * gain[row, column]
-            line[3 * column + 5] = focus
+    planes, rows, columns = brightness.shape
+    for row in range(rows):
+        line, own = framed[row + 1, 1:], brightness[0, row]
+        for column in range(columns):
+            line[column, 0] = own[column] + np.float32(2)  # Roughly centres the logarithm.
+            line[column, 1] = (own[column] - mean[row, column]) * gain[row, column]
+            line[column, 2] = focus
+        for plane in range(1, planes):
+            for column in range(columns):
+                change = brightness[plane, row, column] - own[column]
+                line[column, 2 + plane] = change * gain[row, column]

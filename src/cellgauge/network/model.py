@@ -1,67 +1,82 @@
 """A network's weights as a value."""
 
 import hashlib
-import io
 import zlib
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
-from zipfile import BadZipFile
+from typing import Any, Self
 
 import numpy as np
 
-from cellgauge.core.arrays import Array
+from cellgauge.core.arrays import FloatArray
 from cellgauge.core.errors import InputError
-from cellgauge.network.convolution import Convolution
-from cellgauge.network.unet import LAYERS
+from cellgauge.network.features import aligned_empty
+from cellgauge.network.unet import PARAMETERS, Layers, unpack
 
-DEFAULT_WEIGHTS = Path(__file__).with_name("weights.npz")
+DEFAULT_WEIGHTS = Path(__file__).with_name("weights.bin")
+_STORED = np.dtype("<f2")
+
+type LearntBox = tuple[str, tuple[int, int, int, int]]
 
 
 @dataclass(frozen=True)
 class Model:
-    """The weights of the U-Net. Models are equal if their weights are.
+    """The U-Net's weights. Models are equal if their weights are.
 
     Attributes
     ----------
-    arrays
-        Each layer's weights and bias, by name.
+    content
+        Every parameter, in the order of ``unet.LAYERS``, as little-endian float16.
     digest
         A hash of them.
+    learnt_from
+        Each place in a user's images that it has learnt from, and that so cannot judge it: the
+        image's fingerprint, and the top, left, bottom and right of a box.
     """
 
-    arrays: Mapping[str, Array] = field(repr=False, compare=False)
+    content: bytes = field(repr=False, compare=False)
+    learnt_from: tuple[LearntBox, ...] = field(default=(), repr=False, compare=False)
     digest: str = field(init=False)
 
     def __post_init__(self) -> None:
-        content = b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))
-        object.__setattr__(self, "digest", hashlib.sha256(content).hexdigest()[:16])
+        object.__setattr__(self, "digest", hashlib.sha256(self.content).hexdigest()[:16])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers get the stored form, without the larger layers that are cached beside it.
+        return type(self), (self.content, self.learnt_from)
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
+    def of(cls, parameters: FloatArray) -> Self:
+        """Round a vector of parameters to the stored precision."""
+        return cls(parameters.astype(_STORED).tobytes())
+
+    @classmethod
+    def from_bytes(cls, compressed: bytes) -> Self:
         """Read what :meth:`to_bytes` wrote."""
+        size = PARAMETERS * _STORED.itemsize
         try:
-            return cls(dict(np.load(io.BytesIO(content), allow_pickle=False)))
-        except BadZipFile, EOFError, ValueError, zlib.error:
-            raise InputError("Its weights are damaged.") from None
+            content = zlib.decompressobj().decompress(compressed, size + 1)
+        except zlib.error:
+            content = b""
+        if len(content) != size or not np.isfinite(np.frombuffer(content, _STORED)).all():
+            raise InputError("Its weights are damaged.")
+        return cls(content)
 
     def to_bytes(self) -> bytes:
-        """Return the weights as an ``.npz`` file's content."""
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **self.arrays)
-        return buffer.getvalue()
+        """Return the weights, compressed."""
+        return zlib.compress(self.content, 1)
+
+    def parameters(self) -> FloatArray:
+        """Return a new float32 vector of the parameters."""
+        parameters = aligned_empty(PARAMETERS)
+        parameters[:] = np.frombuffer(self.content, _STORED)
+        return parameters
 
     @cached_property
-    def layers(self) -> dict[str, Convolution]:
+    def layers(self) -> Layers:
         """The layers, ready to run."""
-        return {
-            name: Convolution(
-                self.arrays[name], self.arrays[f"{name}_bias"], layer.stride, layer.linear
-            )
-            for name, layer in LAYERS.items()
-        }
+        return unpack(self.parameters())
 
 
 @cache

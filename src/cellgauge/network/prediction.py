@@ -1,70 +1,30 @@
 """Running the network over a plane of any size and scale."""
 
 import math
-from itertools import product
-from typing import NamedTuple, Self
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
-from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.arrays import Box, FloatArray, box_within, grow_box
+from cellgauge.imaging.diameter import busiest_corner
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.plane import Plane
-from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.threads import parallel_map
+from cellgauge.network.grid import Grid
 from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.model import Model
-from cellgauge.network.unet import DEPTH, DIAMETER, SEAM, STRIDE, run_network
+from cellgauge.network.unet import DEPTH, SEAM, SIZE, STRIDE, logistic, run_network
 
-#: Enlarging costs time, so it goes beyond twice only to bring nuclei up to this many pixels.
-_LEAST_DIAMETER, _FINEST_STEP = 17.0, 0.25
-_SEAM_WEIGHT = 0.5
 #: The network's memory is bounded by running it on windows, each with a margin of context.
-_WINDOW, _MARGIN = 80 * STRIDE, 4 * STRIDE
-
-
-def coarsest_step(diameter: float) -> float:
-    """Return the widest input pixel with which the network still sees such nuclei well."""
-    return max(diameter / _LEAST_DIAMETER, _FINEST_STEP)
-
-
-class Grid(NamedTuple):
-    """The network's input pixels: their number, and their width and corner in a plane's pixels."""
-
-    shape: tuple[int, int]
-    step: float
-    corner: tuple[float, float]
-
-    @classmethod
-    def over(cls, plane: Plane) -> Self:
-        """Cover a plane with the part of the whole image's grid that it lies on."""
-        step = max(plane.diameter / DIAMETER, min(coarsest_step(plane.diameter), 0.5))
-        top, left = (-(start % (STRIDE * step)) for start in plane.origin)
-        height, width = plane.pixels.shape
-        rows, columns = (2 * math.ceil(size / step / 2) for size in (height - top, width - left))
-        return cls((rows, columns), step, (top, left))
-
-    def enlarge(self, values: FloatArray, shape: tuple[int, ...], top: int = 0) -> FloatArray:
-        """Resample values on this grid onto the plane, or a band of this shape from row ``top``."""
-        row, column = (top - self.corner[0]) / self.step, -self.corner[1] / self.step
-        first = min(max(int(row) - 4, 0), len(values) - 1)
-        last = math.ceil(row + shape[0] / self.step) + 4
-        return resample(values[first:last], shape, 1 / self.step, (row - first, column))
-
-    def coarse_centres(self, shape: tuple[int, ...]) -> list[IntArray]:
-        """Return the plane's rows and columns under the centres of this grid's 2×2 blocks."""
-        return [
-            np.clip(start + np.arange(1, count, 2) * self.step, 0, size - 1).astype(np.intp)
-            for start, count, size in zip(self.corner, self.shape, shape, strict=True)
-        ]
-
-    def coarse_labels(self, labels: IntArray) -> IntArray:
-        """Return a plane's labels at the centres of this grid's 2×2 blocks."""
-        rows, columns = self.coarse_centres(labels.shape)
-        return labels[rows].take(columns, axis=1)
+_WINDOW, _MARGIN = 44 * STRIDE, 3 * STRIDE
+#: The side of the part of a large image in which its sharpness is measured, in input pixels.
+_CONDITIONS_SIDE = 1024
+_SEAM_WEIGHT = 0.2
 
 
 class Maps(NamedTuple):
-    """The network's answers; all but the foreground have half of its input's resolution.
+    """The network's answers; all maps but the foreground have half of its input's resolution.
 
     Attributes
     ----------
@@ -72,76 +32,74 @@ class Maps(NamedTuple):
         The log odds that a pixel lies in a nucleus.
     coarse_foreground
         Their mean over 2×2 pixels.
-    depth
-        The distance from the nucleus's edge, as a fraction of the greatest in that nucleus.
-    seam
-        The probability that two nuclei meet here.
+    relief
+        A hill of height 1 for each nucleus: the distance from its edge, as a share of the
+        greatest, less a little where two nuclei meet.
+    size_areas
+        The area of the nuclei of each size in ``SIZE_OCTAVES``, up to a constant.
     """
 
     foreground: FloatArray
     coarse_foreground: FloatArray
-    depth: FloatArray
-    seam: FloatArray
-
-    @property
-    def relief(self) -> FloatArray:
-        """A landscape with a hill of height 1 for each nucleus, and trenches along the seams."""
-        return self.depth - _SEAM_WEIGHT * self.seam
+    relief: FloatArray
+    size_areas: FloatArray
 
 
 def predict(plane: Plane, model: Model) -> Maps:
     """Run the network on ``Grid.over(plane)``; share the result through ``plane.derive``."""
-    return run_scaled(plane.derive(scaled_pixels), plane.sample.derive(conditions_of), model)
+    grid, conditions = Grid.over(plane), plane.sample.derive(conditions_of)
+    planes = [plane.pixels, *plane.neighbours()]
+    fine = np.empty(grid.shape, np.float32)
+    coarse = np.empty((2, *(size // 2 for size in grid.shape)), np.float32)
 
+    def run_window(core: Box) -> FloatArray:
+        window = grow_box(core, _MARGIN, grid.shape)
+        pixels = np.stack([grid.sample(each, window) for each in planes])
+        outputs = run_network(network_inputs(pixels, conditions), model.layers)
+        answers = outputs.values[_halved(box_within(core, window))]
+        mean, relief = coarse[:, *_halved(core)]
+        depth, seam = _unpack(answers, fine[core], mean)
+        relief[:] = logistic(depth) - _SEAM_WEIGHT * logistic(seam)
+        return logistic(answers[::4, ::4, SIZE][mean[::4, ::4] > 0]).sum(axis=0)
 
-def run_scaled(pixels: FloatArray, conditions: Conditions, model: Model) -> Maps:
-    """Run the network on pixels that are already at its scale, with even sides."""
-    rows, columns = pixels.shape
-    fine = np.empty((rows, columns), np.float32)
-    coarse = np.empty((3, rows // 2, columns // 2), np.float32)
-
-    def run_window(corner: tuple[int, int]) -> None:
-        top, left = corner
-        above, before = min(top, _MARGIN), min(left, _MARGIN)
-        bottom, right = min(top + _WINDOW, rows), min(left + _WINDOW, columns)
-        window = pixels[top - above : bottom + _MARGIN, left - before : right + _MARGIN]
-        outputs = run_network(network_inputs(window, conditions), model.layers).framed
-        shift = 1 - (top - above) // 2, 1 - (left - before) // 2
-        _unpack(outputs, *shift, top // 2, bottom // 2, left // 2, right // 2, fine, coarse)
-
-    parallel_map(run_window, product(range(0, rows, _WINDOW), range(0, columns, _WINDOW)))
-    coarse[1:] = 0.5 + 0.5 * np.tanh(0.5 * coarse[1:])  # The logistic function.
-    return Maps(fine, *coarse)
-
-
-def scaled_pixels(plane: Plane) -> FloatArray:
-    """Resample a plane onto ``Grid.over(plane)``."""
-    return resample(plane.pixels, *Grid.over(plane))
+    areas = parallel_map(run_window, product(*map(_spans, grid.shape)))
+    return Maps(fine, coarse[0], coarse[1], np.sum(areas, 0))
 
 
 def conditions_of(plane: Plane) -> Conditions:
-    """Measure a plane at the network's scale."""
-    return Conditions.of(plane.derive(scaled_pixels))
+    """Measure a plane at the network's scale, or the busiest part of a large one."""
+    grid = Grid.over(plane)
+    corner = busiest_corner(plane.pixels, _CONDITIONS_SIDE * grid.step)
+    box = tuple(
+        slice(first := int(start / grid.step), min(first + _CONDITIONS_SIDE, size))
+        for start, size in zip(corner, grid.shape, strict=True)
+    )
+    return Conditions.of(grid.sample(plane.pixels, box))
+
+
+def _spans(size: int) -> list[slice]:
+    """Divide a side into nearly equal windows that start on the deepest layer's pixels."""
+    length = math.ceil(size / math.ceil(size / _WINDOW) / STRIDE) * STRIDE
+    return [slice(*ends) for ends in pairwise([*range(0, size, length), size])]
+
+
+def _halved(box: Box) -> Box:
+    return tuple(slice(side.start // 2, side.stop // 2) for side in box)
 
 
 @kernel
-def _unpack(
-    outputs: FloatArray,
-    down: int,
-    across: int,
-    top: int,
-    bottom: int,
-    left: int,
-    right: int,
-    fine: FloatArray,
-    coarse: FloatArray,
-) -> None:
-    for row in range(top, bottom):
-        line = outputs[row + down, left + across :]
-        upper, lower = fine[2 * row, 2 * left :], fine[2 * row + 1, 2 * left :]
-        mean, depth, seam = coarse[0, row, left:], coarse[1, row, left:], coarse[2, row, left:]
-        for at in range(right - left):
-            upper[2 * at], upper[2 * at + 1] = line[at, 0], line[at, 1]
-            lower[2 * at], lower[2 * at + 1] = line[at, 2], line[at, 3]
-            mean[at] = (line[at, 0] + line[at, 1] + line[at, 2] + line[at, 3]) / np.float32(4)
-            depth[at], seam[at] = line[at, DEPTH], line[at, SEAM]
+def _unpack(answers: FloatArray, fine: FloatArray, mean: FloatArray) -> FloatArray:
+    """Spread the foreground's four channels over 2×2 pixels, and return depth and seam."""
+    rows, columns = mean.shape
+    others = np.empty((2, rows, columns), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            total = np.float32(0)
+            for corner in range(4):
+                log_odds = answers[row, column, corner]
+                fine[2 * row + corner // 2, 2 * column + corner % 2] = log_odds
+                total += log_odds
+            mean[row, column] = total / 4
+            others[0, row, column] = answers[row, column, DEPTH]
+            others[1, row, column] = answers[row, column, SEAM]
+    return others

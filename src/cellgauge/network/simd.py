@@ -1,4 +1,4 @@
-"""Sums for 6 pixels by 16 channels, held in vector registers.
+"""A block of running sums, ``BLOCK`` vectors of ``LANES`` values, held in registers.
 
 Numba's own vectoriser keeps a convolution's running sums in memory, which is several times
 slower. LLVM maps these vectors onto whatever registers the processor has. The functions can only
@@ -9,13 +9,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-#: The sums then fill 12 of AVX2's 16 registers; with 8 pixels they spill, at half the speed.
-PIXELS, CHANNELS = 6, 16
+_FEATURES = config.CPU_FEATURES if config.CPU_NAME else get_host_cpu_features()
+#: The sums fill 12 registers with AVX2 or AVX-512. More would spill, and fewer leave units idle.
+BLOCK, LANES = 6, 32 if "+avx512f" in (_FEATURES or "") else 16
 
-_VECTOR = ir.VectorType(ir.FloatType(), CHANNELS)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZERO = ir.Constant(_VECTOR, None)
 
 
@@ -27,7 +29,7 @@ class _Sums(types.Type):
 @register_model(_Sums)
 class _SumsModel(models.PrimitiveModel):
     def __init__(self, manager: Any, sums_type: Any) -> None:
-        super().__init__(manager, sums_type, ir.ArrayType(_VECTOR, PIXELS))
+        super().__init__(manager, sums_type, ir.ArrayType(_VECTOR, BLOCK))
 
 
 def _data(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
@@ -38,35 +40,36 @@ def _as_vector(builder: Any, pointer: Any) -> Any:
     return builder.bitcast(pointer, _VECTOR.as_pointer())
 
 
-def _each_pixel(builder: Any, pointer: Any, step: Any) -> list[Any]:
-    return [builder.gep(pointer, [builder.mul(step, step.type(i))]) for i in range(PIXELS)]
+def _strided(builder: Any, pointer: Any, step: Any) -> list[Any]:
+    return [builder.gep(pointer, [builder.mul(step, step.type(i))]) for i in range(BLOCK)]
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
     first = builder.insert_element(_ZERO, value, ir.IntType(32)(0))
-    lanes = ir.Constant(ir.VectorType(ir.IntType(32), CHANNELS), None)
+    lanes = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
     return builder.shuffle_vector(first, first, lanes)
 
 
 @intrinsic
-def start_sums(typing: Any, bias: Any, offset: Any) -> Any:
-    """Start every pixel's sums from ``bias[offset:offset + 16]``."""
+def load_sums(typing: Any, source: Any, offset: Any, step: Any) -> Any:
+    """Start the i-th sums from the vector at ``source[offset + i·step]``."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _as_vector(builder, _data(context, builder, bias, *values))
-        return cgutils.pack_array(builder, [builder.load(pointer, align=4)] * PIXELS)
+        starts = _strided(builder, _data(context, builder, source, *values[:2]), values[2])
+        vectors = [builder.load(_as_vector(builder, start), align=4) for start in starts]
+        return cgutils.pack_array(builder, vectors)
 
-    return _Sums()(bias, types.intp), build
+    return _Sums()(source, types.intp, types.intp), build
 
 
 @intrinsic
 def add_products(
     typing: Any, sums: Any, source: Any, offset: Any, step: Any, weights: Any, tap: Any
 ) -> Any:
-    """Add ``source[offset + i·step] · weights[tap:tap + 16]`` to the sums of each pixel i."""
+    """Add ``source[offset + i·step]`` times the vector at ``weights[tap]`` to the i-th sums."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        inputs = _each_pixel(builder, _data(context, builder, source, *values[1:3]), values[3])
+        inputs = _strided(builder, _data(context, builder, source, *values[1:3]), values[3])
         pointer = _as_vector(builder, _data(context, builder, weights, *values[4:]))
         factors = builder.load(pointer, align=4)
         totals = []
@@ -81,10 +84,10 @@ def add_products(
 
 @intrinsic
 def store_sums(typing: Any, sums: Any, target: Any, offset: Any, step: Any, floor: Any) -> Any:
-    """Write each pixel i's sums, raised to ``floor``, from ``target[offset + i·step]`` on."""
+    """Write the i-th sums, raised to ``floor``, from ``target[offset + i·step]`` on."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        outputs = _each_pixel(builder, _data(context, builder, target, *values[1:3]), values[3])
+        outputs = _strided(builder, _data(context, builder, target, *values[1:3]), values[3])
         lowest = _broadcast(builder, values[4])
         for total, address in zip(cgutils.unpack_tuple(builder, values[0]), outputs, strict=True):
             raised = builder.select(builder.fcmp_ordered(">", total, lowest), total, lowest)

@@ -1,100 +1,104 @@
 """Joining the sections of a stack's planes into 3D cells."""
 
-from dataclasses import dataclass
+import math
 from itertools import pairwise
 
 import numpy as np
 import scipy
 import skimage as ski
 
-from cellgauge.core.arrays import FloatArray, IntArray
-from cellgauge.core.progress import checkpoint
+from cellgauge.core.arrays import BoolArray, Box, FloatArray, IntArray
+from cellgauge.core.progress import checkpoint, steps
 from cellgauge.imaging.basins import peak_basins
-from cellgauge.imaging.binning import enlarge, shrink
-from cellgauge.imaging.components import fill_own_holes
+from cellgauge.imaging.binning import shrink
 from cellgauge.imaging.threads import parallel_map
 from cellgauge.recipe.frame import Frame
+from cellgauge.recipe.tiles import label_in_tiles, new_labels, whole_box
 
 #: The volume is binned until a cell is about this many voxels across.
 _COARSE_DIAMETER = 16
-#: In pixels. Stacks are seldom sampled as finely in depth as across.
-_USUAL_Z_STEP = 2.0
 #: Smoothing, in diameters, of the brightness and of the relief whose peaks are cells.
 _BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.14
 #: Two peaks are one cell unless the relief between them dips below this share of the lower.
 _SADDLE = 0.98
 #: A section goes whole to a cell that holds this share of it.
 _MAJORITY = 0.8
-#: A plane missed a section if this share of it is background there, yet brighter.
-_MISSED_SHARE = 0.6
-#: A cell ends at this share of the way from its surroundings to its centre's brightness.
-_GLOW_LEVEL = 0.18
-#: An object under this share of the usual brightness is the glow of another.
-_GHOST_LEVEL = 0.3
+#: A larger stack is joined in blocks of this many voxels, each with a margin in diameters.
+_BLOCK_VOXELS, _BLOCK_MARGIN = 30_000_000, 2
 
 
-@dataclass(frozen=True, eq=False)
-class Volume:
-    """A stack's brightness above its background, smoothed, and binned in rows and columns.
-
-    ``diameter`` and ``z_step`` are in binned pixels.
-    """
-
-    brightness: FloatArray
-    factor: int
-    diameter: float
-    z_step: float
-
-    @classmethod
-    def of(cls, frame: Frame, z_step: float | None) -> Volume:
-        """Read a ZYX frame whose planes lie ``z_step`` pixels apart, if that is known."""
-        factor = max(1, round(frame.sample.diameter / _COARSE_DIAMETER))
-        diameter = frame.sample.diameter / factor
-        depth, height, width = frame.data.shape
-        planes = (frame.plane((z, slice(0, height), slice(0, width)))[0] for z in range(depth))
-        binned = np.stack([shrink(plane.pixels, factor) for plane in planes])
-        step = (z_step or _USUAL_Z_STEP) / factor
-        smooth = _smooth(binned, _BRIGHTNESS_SIGMA * diameter, step)
-        return cls(smooth - np.quantile(smooth[:, ::4, ::4], 0.2), factor, diameter, step)
-
-    def binned(self, stack: IntArray) -> IntArray:
-        """Return labels on the binned grid."""
-        rows, columns = (
-            np.minimum(np.arange(coarse) * self.factor + self.factor // 2, fine - 1)
-            for coarse, fine in zip(self.brightness.shape[1:], stack.shape[1:], strict=True)
-        )
-        return stack[:, rows[:, None], columns]
-
-
-def extend_to_brighter(stack: IntArray, volume: Volume) -> None:
-    """Carry each section into the planes that missed it, in place, as long as they get brighter."""
-    planes = list(range(len(stack)))
-    for source, target in (*pairwise(planes), *pairwise(reversed(planes))):
-        checkpoint()
-        rise = volume.brightness[target] - volume.brightness[source]
-        plane = stack[target]
-        missed = (
-            (plane == 0) & (stack[source] > 0) & (enlarge(rise, volume.factor, plane.shape) > 0)
-        )
-        gained = np.bincount(stack[source][missed], minlength=stack[source].max() + 1)
-        # Where a cell has merely moved or widened, most of its section is accounted for.
-        is_missed = gained > _MISSED_SHARE * np.bincount(stack[source].ravel())
-        missed &= is_missed[stack[source]]
-        plane[missed] = (plane.max() + np.cumsum(is_missed))[stack[source][missed]]
-
-
-def join_planes(stack: IntArray, volume: Volume) -> None:
-    """Give the sections of each cell one id, in place, without changing the foreground.
+def join_planes(sections: IntArray, frame: Frame, tile: int | None = None) -> IntArray:
+    """Return labels in which each cell's sections share an id; the foreground stays the same.
 
     A cell is a peak, in 3D, of brightness times depth inside a section. So cells that lie on top
     of each other part at the waist, and planes that agree outvote one that missed a cut.
     """
-    sections = volume.binned(stack)
-    relief = np.stack(parallel_map(_depth_inside, sections))
-    relief *= np.maximum(volume.brightness, 1e-3)
-    relief = _smooth(relief, _RELIEF_SIGMA * volume.diameter, volume.z_step)
+    side = tile or math.isqrt(_BLOCK_VOXELS // len(sections))
+    if max(sections.shape[1:]) <= side:
+        return _join_block(sections, frame, whole_box(sections.shape[1:]))
+
+    def join(window: Box) -> IntArray:
+        return np.moveaxis(_join_block(sections[:, *window].copy(), frame, window), 0, -1)
+
+    cells = new_labels(sections.shape)
+    label_in_tiles(join, np.moveaxis(cells, 0, -1), _BLOCK_MARGIN * frame.sample.diameter, side)
+    return cells
+
+
+def link_sections(stack: IntArray) -> IntArray:
+    """Give sections that continue each other one id, in place, and never cut one.
+
+    Overlapping sections are linked. Where a method has parted touching cells, a section is linked
+    only to the one that it overlaps most, and which overlaps it most in turn.
+    """
+    count, is_parted = 0, []
+    for plane in steps(stack):
+        is_parted.append(_touches_another(plane)[1:])
+        plane[plane > 0] += count
+        count += len(is_parted[-1])
+    parted = np.concatenate([[False], *is_parted])
+    links: list[IntArray] = [np.zeros((2, 0), np.int32)]
+    for upper, lower in pairwise(stack):
+        both = (upper > 0) & (lower > 0)
+        keys, shared = np.unique(
+            upper[both] * np.int64(count + 1) + lower[both], return_counts=True
+        )
+        pairs = np.array(np.divmod(keys[np.argsort(-shared, kind="stable")], count + 1))
+        firsts = (np.unique(side, return_index=True)[1] for side in pairs)
+        is_mutual = np.isin(np.arange(len(keys)), np.intersect1d(*firsts))
+        links.append(pairs[:, is_mutual | ~parted[pairs].any(axis=0)])
+    ends = np.hstack(links)
+    graph = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count + 1,) * 2)
+    cells = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
+    for plane in stack:
+        plane[:] = cells[plane]
+    return stack
+
+
+def _touches_another(labels: IntArray) -> BoolArray:
+    touches = np.zeros(labels.max() + 1, bool)
+    for first, second in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+        meet = (first != second) & (first > 0) & (second > 0)
+        touches[first[meet]] = touches[second[meet]] = True
+    return touches
+
+
+def _join_block(stack: IntArray, frame: Frame, window: Box) -> IntArray:
+    """Join, in place, the sections that lie in a window of the frame."""
+    factor = max(1, round(frame.sample.diameter / _COARSE_DIAMETER))
+    diameter, z_step = frame.sample.diameter / factor, frame.z_step / factor
+    binned = np.stack([shrink(frame.pixels((z, *window)), factor) for z in range(len(stack))])
+    brightness = _smooth(binned, _BRIGHTNESS_SIGMA * diameter, z_step)
+    brightness -= np.quantile(brightness[:, ::4, ::4], 0.2)
+    rows, columns = (
+        np.minimum(np.arange(coarse) * factor + factor // 2, fine - 1)
+        for coarse, fine in zip(binned.shape[1:], stack.shape[1:], strict=True)
+    )
+    sections = stack[:, rows[:, None], columns]
+    relief = np.stack(parallel_map(_depth_inside, sections)) * np.maximum(brightness, 1e-3)
     inside = sections > 0
     inside[1:-1] |= inside[:-2] & inside[2:]  # One plane that missed a cell does not part it.
+    relief = _smooth(relief, _RELIEF_SIGMA * diameter, z_step)
     cells = peak_basins(relief, inside, _SADDLE) * (sections > 0)
     count = int(cells.max())
     for plane, coarse_sections, coarse_cells in zip(stack, sections, cells, strict=True):
@@ -105,37 +109,16 @@ def join_planes(stack: IntArray, volume: Volume) -> None:
         owner = np.where(owner > 0, owner, count + np.arange(top + 1))
         count += top
         rows, columns = np.nonzero(((share > 0) & (share < _MAJORITY))[plane])
-        if volume.factor > 1:  # Binning loses a section's rim, which takes its neighbours' cell.
+        if factor > 1 and len(
+            rows
+        ):  # Binning loses a section's rim, which takes its neighbours' cell.
             rim = scipy.ndimage.maximum_filter(coarse_cells, 3)
             coarse_cells = np.where(coarse_cells > 0, coarse_cells, rim)
-        local = coarse_cells[rows // volume.factor, columns // volume.factor]
+        local = coarse_cells[rows // factor, columns // factor]
         owner[0] = 0
         plane[:] = owner[plane]
         plane[rows, columns] = np.where(local > 0, local, plane[rows, columns])
-
-
-def trim_glow(stack: IntArray, volume: Volume) -> None:
-    """Remove, in place, the out-of-focus light that planes above and below a cell took for it."""
-    cells, brightness = volume.binned(stack), volume.brightness
-    centre, around = np.zeros((2, int(stack.max()) + 1))
-    margin = round(volume.diameter / 2)
-    for cell, box in enumerate(scipy.ndimage.find_objects(cells), 1):
-        if box is None:
-            continue
-        inside = np.where(cells[box] == cell, brightness[box], 0)
-        z = box[0].start + int(inside.sum(axis=(1, 2)).argmax())
-        near = (z, *(slice(max(side.start - margin, 0), side.stop + margin) for side in box[1:]))
-        outside = brightness[near][cells[near] == 0]
-        centre[cell] = np.quantile(brightness[near][cells[near] == cell], 0.9)
-        around[cell] = np.median(outside) if outside.size else 0
-    if not cells.any():
-        return
-    level = around + _GLOW_LEVEL * (centre - around)
-    level[centre < _GHOST_LEVEL * np.median(centre[cells[cells > 0]])] = np.inf
-    for plane, coarse in zip(stack, brightness, strict=True):
-        checkpoint()
-        is_bright = enlarge(coarse, volume.factor, plane.shape) > level[plane]
-        plane *= fill_own_holes(plane * is_bright) > 0
+    return stack
 
 
 def _smooth(values: FloatArray, sigma: float, z_step: float) -> FloatArray:

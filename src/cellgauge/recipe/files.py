@@ -2,6 +2,7 @@
 
 import base64
 import json
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from cellgauge import __version__
 from cellgauge.core.atomic import PathLike, atomic_path
 from cellgauge.core.errors import InputError, unknown_name
 from cellgauge.core.image import Channel
-from cellgauge.network.model import Model
+from cellgauge.network.model import LearntBox, Model
 from cellgauge.recipe.stages import Stages
 
 FORMAT_VERSION = 2
@@ -25,6 +26,10 @@ _KEPT_BACKGROUND_IN_VERSION_1 = (
     "two_step",
     "three_step",
 )
+_DEFAULT_CHANGED = (
+    "The default network has changed since this recipe was saved, so its masks will differ "
+    "from those that it gave then. Save it again to accept the change."
+)
 _MAX_BYTES = 50_000_000
 
 
@@ -33,6 +38,7 @@ class _ModelEntry(BaseModel, extra="forbid"):
 
     digest: str
     weights: Base64Bytes | None = None
+    learnt_from: tuple[LearntBox, ...] = ()
 
 
 class _RecipeFile(BaseModel, extra="forbid"):
@@ -72,7 +78,11 @@ def recipe_document(recipe: Stages) -> dict[str, Any]:
     for name, learned in (("model", recipe.model), ("cell_model", recipe.cell_model)):
         if learned is not None:
             weights = base64.b64encode(learned.to_bytes()).decode()
-            document[name] = {"digest": learned.digest, "weights": weights}
+            document[name] = {
+                "digest": learned.digest,
+                "learnt_from": learned.learnt_from,
+                "weights": weights,
+            }
     return document
 
 
@@ -138,6 +148,11 @@ def _from_file[S: Stages](recipe_class: type[S], file: _RecipeFile) -> S:
         file.method, file.split, channel=file.channel, nuclei=file.nuclei, keep=file.keep
     )
     recipe = replace(recipe, model=_model(file.model), cell_model=_model(file.cell_model))
+    if recipe.model is None and (default := recipe.model_in_use):
+        # A version 1 file names no weights, and was made with earlier ones.
+        made_with = file.model.digest if file.model else int(file.version) > 1 and default.digest
+        if made_with != default.digest:
+            warnings.warn(_DEFAULT_CHANGED, skip_file_prefixes=(str(Path(__file__).parents[1]),))
     return recipe.with_settings(migrated_settings(int(file.version), recipe.method, file.settings))
 
 
@@ -147,7 +162,7 @@ def _model(entry: _ModelEntry | None) -> Model | None:
     model = Model.from_bytes(entry.weights)
     if model.digest != entry.digest:
         raise InputError("Its weights are damaged.")
-    return model
+    return replace(model, learnt_from=entry.learnt_from)
 
 
 def migrated_settings(version: int, method: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -2,26 +2,37 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import Box, IntArray, box_within
+from cellgauge.core.arrays import Box, FloatArray, IntArray, box_within
 from cellgauge.core.progress import span
 from cellgauge.imaging.calibration import as_numbers, normalise, normalised_plane
 from cellgauge.imaging.padding import data_box, find_padding, grid_step
 from cellgauge.imaging.plane import Plane
-from cellgauge.recipe.cache import Memo
+from cellgauge.network.inputs import planes_read
+from cellgauge.recipe.cache import Memo, StageCache
 from cellgauge.recipe.sampling import representative_mosaic
 from cellgauge.recipe.stages import Stages
-from cellgauge.recipe.tiles import TILE_SIDE, clip_box, label_in_tiles, whole_box, window_around
+from cellgauge.recipe.tiles import (
+    TILE_SIDE,
+    clip_box,
+    label_in_tiles,
+    new_labels,
+    whole_box,
+    window_around,
+)
+from cellgauge.recipe.z_step import estimate_z_step
 
 #: Larger planes go in tiles.
 MAX_UNTILED_PIXELS = 20_000_000
 #: A tile's margin, in diameters beyond the method's reach, which lets it see most clumps whole.
 _CLUMP_MARGIN = 3
+#: A stack's plane is read for its neighbours too, so the latest ones are kept.
+_RECENT_BYTES = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +53,8 @@ class Frame:
         The context that a tile needs on each side, in pixels; infinite if planes must stay whole.
     origin
         The first row and column of ``data`` within all the data, if this is a window on it.
+    z_step
+        The distance between a stack's planes, in pixels: as given, or else estimated.
     """
 
     data: Any
@@ -51,10 +64,12 @@ class Frame:
     margin: float
     memo: Memo
     origin: tuple[int, int] = (0, 0)
+    z_step: float = 1.0
+    _recent: StageCache = field(default_factory=partial(StageCache, _RECENT_BYTES), init=False)
 
     @classmethod
-    def calibrate(cls, data: Any, stages: Stages, memo: Memo) -> Frame:
-        """Measure the intensity scale, the noise and, unless the recipe has one, the diameter."""
+    def calibrate(cls, data: Any, stages: Stages, memo: Memo, z_step: float | None = None) -> Frame:
+        """Measure the intensity scale, the noise and, unless given, the diameter and z step."""
         common, method = stages.common, stages.declared_method
         box = whole_box(data.shape)
         is_own_sample = len(box) == 2 and (
@@ -87,7 +102,10 @@ class Frame:
         calibrated = memo.then("calibrated", common.log, diameter)
         sample = calibrated.get(lambda: replace(plane, diameter=diameter))
         margin = (method.reach + _CLUMP_MARGIN) * diameter if method.in_tiles else math.inf
-        return cls(data, box, sample, is_own_sample, margin, calibrated)
+        if len(box) == 3:
+            z_step = z_step or calibrated.then("z").get(lambda: estimate_z_step(data, sample))
+            calibrated = calibrated.then(z_step)
+        return cls(data, box, sample, is_own_sample, margin, calibrated, z_step=z_step or 1.0)
 
     def other_channel(self, data: Any, diameter: float, memo: Memo) -> Frame:
         """Calibrate another channel of the same time point, on the same box."""
@@ -108,7 +126,7 @@ class Frame:
         return replace(self, data=data, sample=sample, memo=memo)
 
     def around(self, region: Box | None, reach: float = 0) -> Frame:
-        """Return a window on a YX frame that holds a box; all of the frame for ``None``.
+        """Return a window on a frame that holds a box; all of the frame for ``None``.
 
         The window leaves the frame's margin around the box, and ``reach`` pixels more.
         """
@@ -122,8 +140,10 @@ class Frame:
             slice(outer.start + side.start, outer.start + side.stop)
             for side, outer in zip(window, self.box, strict=True)
         )
-        memo, origin = self.memo.then(*window), (window[0].start, window[1].start)
-        return Frame(self.data[window], box, self.sample, False, self.margin, memo, origin)
+        memo, origin = self.memo.then(*window), (window[-2].start, window[-1].start)
+        return replace(
+            self, data=self.data[window], box=box, is_own_sample=False, memo=memo, origin=origin
+        )
 
     def plane(self, index: tuple[Any, ...]) -> tuple[Plane, Memo]:
         """Return a part of one plane, given as (z,) rows, columns, and its place in the cache."""
@@ -135,10 +155,26 @@ class Frame:
         def prepare() -> Plane:
             raw = as_numbers(self.data[index])
             origin = (self.origin[0] + rows.start, self.origin[1] + columns.start)
-            pixels = normalise(raw, sample.scale)
-            return replace(sample, pixels=pixels, whole=sample, origin=origin, raw=raw)
+            pixels, around = self.pixels(index, raw), partial(self._neighbours, index)
+            return replace(
+                sample, pixels=pixels, whole=sample, origin=origin, raw=raw, neighbours=around
+            )
 
         return memo.get(prepare), memo
+
+    def pixels(self, index: tuple[Any, ...], raw: Any = None) -> FloatArray:
+        """Return the normalised pixels of a part of one plane, from ``raw`` if it is at hand."""
+
+        def read() -> FloatArray:
+            return normalise(self.data[index] if raw is None else raw, self.sample.scale)
+
+        return self._recent.get(None, index, read) if len(index) == 3 else read()
+
+    def _neighbours(self, index: tuple[Any, ...]) -> list[FloatArray]:
+        if len(index) == 2:
+            return []
+        planes = planes_read(index[0], self.data.shape[0], self.sample.diameter / self.z_step)
+        return [self.pixels((z, *index[1:])) for z in planes[1:].tolist()]
 
     def is_tiled(self, tile: int | None) -> bool:
         """Whether planes go in tiles, given the side that the caller asked for, if any."""
@@ -157,7 +193,7 @@ class Frame:
 
         if not depth and not self.is_tiled(tile):
             return label_window((), whole)
-        labels = np.zeros(self.data.shape, np.int32)
+        labels = new_labels(self.data.shape)
         planes = list(np.ndindex(depth))
         for done, z in enumerate(planes):
             with span(done / len(planes), (done + 1) / len(planes)):

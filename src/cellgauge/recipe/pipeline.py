@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import scipy
 
 from cellgauge.core.arrays import Array, Box, IntArray, box_within
 from cellgauge.core.errors import InputError
@@ -14,13 +13,15 @@ from cellgauge.core.progress import checkpoint, span
 from cellgauge.imaging.components import fill_own_holes, label, label_pieces
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.imaging.plane import Plane
+from cellgauge.imaging.polarity import looks_inverted
+from cellgauge.methods.auto.doubt import Doubt
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.channels import Channels, at_time
 from cellgauge.recipe.cleaning import drop_objects, kept_cells, relabel
-from cellgauge.recipe.depth import Volume, extend_to_brighter, join_planes, trim_glow
+from cellgauge.recipe.depth import join_planes, link_sections
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
-from cellgauge.recipe.tiles import clip_box, whole_box
+from cellgauge.recipe.tiles import clip_box, new_labels, whole_box
 from cellgauge.recipe.whole_cells import Seeds, growth_margin, ring_cells, stained_cells
 
 
@@ -38,6 +39,14 @@ class Segmentation:
         As in :class:`~cellgauge.Image`.
     nuclei
         If cells were grown from nuclei, those, with their cells' ids. The diameter is then theirs.
+    anisotropy, anisotropy_is_estimated
+        The z step in pixel widths with which a stack was joined, and whether it is an estimate.
+    uncertainty
+        If a network found the cells, the share of them of which it is unsure, from 0 to 1.
+    scale_in_doubt
+        Whether the network saw many nuclei of quite another size than ``diameter``.
+    looks_inverted
+        Whether the image seems to show dark cells on a bright background.
     """
 
     labels: IntArray
@@ -46,6 +55,27 @@ class Segmentation:
     spacing: tuple[float, ...] | None
     unit: str | None
     nuclei: IntArray | None = None
+    anisotropy: float | None = None
+    anisotropy_is_estimated: bool = False
+    uncertainty: float = 0.0
+    scale_in_doubt: bool = False
+    looks_inverted: bool = False
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences for the user on what may have gone wrong."""
+        sentences = {
+            "The image looks inverted; cells must be bright on a dark background.": (
+                self.looks_inverted
+            ),
+            f"The cells' size is in doubt: many are far from {self.diameter:.0f} px wide.": (
+                self.scale_in_doubt
+            ),
+            f"The z step is not given, and was estimated at {self.anisotropy} pixel widths.": (
+                self.anisotropy_is_estimated
+            ),
+        }
+        return tuple(sentence for sentence, applies in sentences.items() if applies)
 
 
 def run_stages(
@@ -54,15 +84,20 @@ def run_stages(
     """Segment an image, or one box of it. Each frame of a time series stands alone."""
     image, grows = channels.segmented, stages.nuclei is not None
     region = region and _within(region, image)
-    labels, nuclear_labels, diameters = _Output(image, region), _Output(image, region), []
+    labels, nuclear_labels = _Output(image, region), _Output(image, region)
+    diameters, z_step, is_inverted = [], image.anisotropy, False
+    doubts: list[Doubt] = []
     for time in time_points(image):
         # Calibrate once, for all planes and tiles.
         seeds = None if channels.seeds is None else Seeds.read(at_time(channels.seeds, time))
         sized = (
             stages.with_settings({"diameter": seeds.diameter, "rescale": 0}) if seeds else stages
         )
-        whole = Frame.calibrate(at_time(image.data, time), sized, memo.then(channels.key, *time))
+        data, key = at_time(image.data, time), memo.then(channels.key, *time)
+        whole = Frame.calibrate(data, sized, key, z_step)
         diameters.append(diameter := whole.sample.diameter)
+        is_stack, z_step = data.ndim == 3, whole.z_step
+        is_inverted |= looks_inverted(whole.sample.pixels)
         reach = growth_margin(stages, diameter) if grows else 0
         frame = whole.around(region, reach)
 
@@ -70,13 +105,12 @@ def run_stages(
             objects = np.ascontiguousarray(seeds.labels[frame.box])
         else:
             # Segment and split each plane or tile, and join a stack's planes.
-            is_stack = frame.data.ndim == 3
             with span(0, 0.7 if is_stack or grows else 1):
-                objects = frame.label_planes(partial(_label_plane, stages), tile)
+                objects = frame.label_planes(partial(_label_plane, stages, doubts), tile)
             if is_stack:
-                _join_stack(stages, objects, Volume.of(frame, image.anisotropy), diameter)
-            # Drop the small, now that objects are whole across planes and tiles.
-            if is_stack or frame.is_tiled(tile):
+                objects = _join_stack(stages, objects, frame, tile)
+            elif frame.is_tiled(tile):
+                # Drop the small, now that objects are whole across tiles.
                 drop_objects(objects, *stages.smallest_areas(diameter))
 
         # Grow nuclei into whole cells.
@@ -86,7 +120,7 @@ def run_stages(
                 width = diameter * (stages.cell_settings.size if stages.cell_model else 1)
                 data, key = at_time(channels.stain.data, time), memo.then(stages.channel, *time)
                 stain = whole.other_channel(data, width, key).around(region, reach)
-                cells = stained_cells(stages, objects, stain, diameter, image.anisotropy, tile)
+                cells = stained_cells(stages, objects, stain, diameter, z_step, tile)
             elif grows:
                 cells = ring_cells(stages, objects, diameter)
 
@@ -100,9 +134,20 @@ def run_stages(
         labels.add(seeds.with_own_ids(cells) if seeds else cells, time, frame.box)
         if grows:
             nuclear_labels.add(seeds.with_own_ids(objects) if seeds else objects, time, frame.box)
-    geometry = str(image.axes), image.spacing, image.unit
-    median = float(np.median(diameters))
-    return Segmentation(labels.array, median, *geometry, nuclear_labels.array if grows else None)
+    doubt = Doubt.total(doubts)
+    return Segmentation(
+        labels.array,
+        float(np.median(diameters)),
+        str(image.axes),
+        image.spacing,
+        image.unit,
+        nuclei=nuclear_labels.array if grows else None,
+        anisotropy=z_step if is_stack else None,
+        anisotropy_is_estimated=is_stack and image.anisotropy is None,
+        uncertainty=doubt.uncertainty,
+        scale_in_doubt=doubt.scale_in_doubt,
+        looks_inverted=is_inverted,
+    )
 
 
 class _Output:
@@ -111,7 +156,7 @@ class _Output:
     def __init__(self, image: Image, region: Box | None) -> None:
         self._region = region
         shape = [side.stop - side.start for side in region] if region else image.shape
-        self.array: IntArray = np.zeros(shape, np.int32)
+        self.array: IntArray = new_labels(shape)
 
     def add(self, cells: IntArray, time: tuple[int, ...], box: Box) -> None:
         """Take the labels that cover one box of a frame."""
@@ -135,17 +180,22 @@ def time_points(image: Image) -> Iterator[tuple[int, ...]]:
 
 
 def _within(region: Box, image: Image) -> Box:
-    if image.ndim > 2:
-        raise InputError("A region can be segmented only in an image of one plane.")
-    return tuple(slice(*side.indices(n)[:2]) for side, n in zip(region, image.shape, strict=True))
+    if "T" in str(image.axes):
+        raise InputError("A region can be segmented only in an image of one time point.")
+    sides = (slice(None), *region)[-image.ndim :]
+    return tuple(slice(*side.indices(n)[:2]) for side, n in zip(sides, image.shape, strict=True))
 
 
-def _label_plane(stages: Stages, index: Box, plane: Plane, memo: Memo) -> IntArray:
+def _label_plane(
+    stages: Stages, doubts: list[Doubt], index: Box, plane: Plane, memo: Memo
+) -> IntArray:
     """Segment and split one plane or tile, reusing the stages that are cached."""
     common, method = stages.common, stages.unregistered or stages.method
     found = memo.then(method, stages.method_settings, stages.model, common.background)
     split = found.then(common.min_area, common.fill_holes, stages.split, stages.split_settings)
     cells = split.get(lambda: _split(stages, found.get(lambda: _segment(stages, plane)), plane))
+    if stages.declared_method.uses_model and (model := stages.model_in_use):
+        doubts.append(found.then("doubt").get(lambda: Doubt.of(plane, model)))
     if common.edge and len(index) == 2:
         return _move_edges(stages, cells, plane.diameter)
     return cells.copy() if split.is_stored else cells
@@ -185,18 +235,18 @@ def _move_edges(stages: Stages, cells: IntArray, diameter: float) -> IntArray:
     return moved
 
 
-def _join_stack(stages: Stages, labels: IntArray, volume: Volume, diameter: float) -> None:
-    """Join the planes' sections in place. Outlines move last, so that trimming does not undo it."""
-    # A method that judges each place by its surroundings can miss a plane, and takes glow for cell.
-    is_local = stages.declared_method.reach > 0
-    if is_local:
-        extend_to_brighter(labels, volume)
-    if stages.split == "none" and not stages.keeps_labels:
-        scipy.ndimage.label(labels > 0, output=labels)
-    else:
-        join_planes(labels, volume)
-    if is_local:
-        trim_glow(labels, volume)
-    if stages.common.edge:
-        for plane in labels:
-            plane[:] = move_outlines(plane, stages.common.edge * diameter)
+def _join_stack(stages: Stages, sections: IntArray, frame: Frame, tile: int | None) -> IntArray:
+    """Join the planes' sections into cells, move their outlines, and drop the small."""
+    diameter, common = frame.sample.diameter, stages.common
+    is_unsplit = stages.split == "none" or stages.keeps_labels
+    cells = link_sections(sections) if is_unsplit else join_planes(sections, frame, tile)
+    if common.edge:
+        for plane in cells:
+            plane[:] = move_outlines(plane, common.edge * diameter)
+    min_size, border_size = stages.smallest_areas(diameter)
+    if common.min_area is None and not stages.keeps_labels:
+        # What is too small in a plane is too small in depth as well.
+        planes = max(min(diameter / 3 / frame.z_step, len(cells) / 3), 1)
+        min_size, border_size = round(min_size * planes), round(border_size * planes)
+    drop_objects(cells, min_size, border_size)
+    return cells

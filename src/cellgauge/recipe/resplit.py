@@ -10,7 +10,7 @@ from cellgauge.core.reference import roomy_dtype
 from cellgauge.imaging.components import label_pieces
 from cellgauge.imaging.plane import Plane
 from cellgauge.recipe.cache import Memo
-from cellgauge.recipe.depth import Volume, join_planes
+from cellgauge.recipe.depth import join_planes
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.pipeline import time_points
 from cellgauge.recipe.stages import Stages
@@ -24,12 +24,14 @@ def split_mask(stages: Stages, mask: IntArray, image: Image, memo: Memo) -> IntA
         raise InputError("The mask's ids are so large that none is left for a new cell.")
     labels = np.zeros(mask.shape, np.int32 if is_binary else roomy_dtype(top))
     for time in time_points(image):
-        frame = Frame.calibrate(image.data[time] if time else image.data, stages, memo.then(*time))
+        frame = Frame.calibrate(
+            image.data[time] if time else image.data, stages, memo.then(*time), image.anisotropy
+        )
         objects = _connected_objects(mask[time])
         # Outside the data there is nothing to cut along, so objects there stay as they are.
         cells = np.zeros_like(objects)
         if stages.split != "none":
-            cells[frame.box] = _split_objects(stages, objects[frame.box], frame, image.anisotropy)
+            cells[frame.box] = _split_objects(stages, objects[frame.box], frame)
         labels[time] = objects if is_binary else mask[time]
         _renumber_offcuts(labels[time], objects, cells, int(objects.max()) if is_binary else top)
     return labels
@@ -41,14 +43,12 @@ def _connected_objects(mask: IntArray) -> IntArray:
     return ski.measure.label(mask, connectivity=1).astype(np.int32)
 
 
-def _split_objects(stages: Stages, objects: IntArray, frame: Frame, step: float | None) -> IntArray:
+def _split_objects(stages: Stages, objects: IntArray, frame: Frame) -> IntArray:
     def split_part(index: Box, plane: Plane, _: Memo) -> IntArray:
         return label_pieces(stages.split_objects(label_pieces(objects[index]), plane))
 
     cells = frame.label_planes(split_part)
-    if cells.ndim == 3:
-        join_planes(cells, Volume.of(frame, step))
-    return cells
+    return join_planes(cells, frame) if cells.ndim == 3 else cells
 
 
 def _renumber_offcuts(labels: IntArray, objects: IntArray, cells: IntArray, top: int) -> None:

@@ -1,7 +1,8 @@
 """Labelling a large plane in overlapping tiles, without seams."""
 
 import math
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from itertools import batched, product
 
 import numpy as np
@@ -16,6 +17,16 @@ TILE_SIDE = 2048
 _ALIGNMENT = 64
 #: Bounds the memory on machines with many cores; the rest of the cores work inside each tile.
 _MAX_TILES_AT_ONCE = 4
+#: In pixels, which is 2 GB.
+_MAX_LABELS_IN_MEMORY = 500_000_000
+
+
+def new_labels(shape: Sequence[int]) -> IntArray:
+    """Return zeroed int32 labels; very large ones are kept in a temporary file, not in memory."""
+    if math.prod(shape) <= _MAX_LABELS_IN_MEMORY:
+        return np.zeros(shape, np.int32)
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, np.int32, "w+", shape=tuple(shape)))
 
 
 def whole_box(shape: tuple[int, ...]) -> Box:
@@ -58,12 +69,14 @@ def label_in_tiles(
 
     Each tile writes only its core. Objects on the two sides of a seam then become one where both
     tiles saw the same object along it, so even one far larger than the margin stays whole.
+    Tiles cut the first two axes, and take any further one whole.
     """
-    cores = tile_cores(out.shape, max(side, 2 * math.ceil(margin)))
+    shape = out.shape[:2]
+    cores = tile_cores(shape, max(side, 2 * math.ceil(margin)))
 
     def label_with_rim(core: Box) -> IntArray:
-        window = window_around(core, margin, out.shape)
-        return label_window(window)[box_within(grow_box(core, 1, out.shape), window)]
+        window = window_around(core, margin, shape)
+        return label_window(window)[box_within(grow_box(core, 1, shape), window)]
 
     count = 0
     seams: dict[tuple[int, int, int], list[IntArray]] = {}
@@ -71,9 +84,9 @@ def label_in_tiles(
         for core, local in zip(batch, parallel_map(label_with_rim, batch), strict=True):
             ids = np.where(local > 0, local + count, 0)
             count += int(local.max())
-            inner = box_within(core, grow_box(core, 1, out.shape))
+            inner = box_within(core, grow_box(core, 1, shape))
             out[core] = ids[inner]
-            _record_seams(seams, ids, core, inner, out.shape)
+            _record_seams(seams, ids, core, inner, shape)
     joined = _join_across(list(seams.values()), count)
     for core in cores:
         out[core] = joined[out[core]]

@@ -21,8 +21,6 @@ from cellgauge.recipe.tiles import in_batches, tile_cores, window_around
 
 #: Growing takes about 40 bytes a pixel, so a tile holds no more than this, over all its planes.
 _TILE_PIXELS = 2048**2
-#: In pixels. Stacks are seldom sampled as finely in depth as across.
-_USUAL_Z_STEP = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,7 @@ def stained_cells(
     nuclei: IntArray,
     stain: Frame,
     diameter: float,
-    z_step: float | None,
+    z_step: float,
     tile: int | None,
 ) -> IntArray:
     """Grow the nuclei through the cell stain. Tiles need no joining, since ids come with seeds."""
@@ -89,8 +87,8 @@ def stained_cells(
     def grow_tile(core: Box) -> None:
         window = window_around(core, margin, (height, width))
         planes = [stain.plane((*z, *window))[0] for z in np.ndindex(*depth)]
-        step, settings = z_step or _USUAL_Z_STEP, stages.cell_settings
-        grown = grow_cells(stack[:, *window], planes, diameter, step, settings, stages.cell_model)
+        settings = stages.cell_settings
+        grown = grow_cells(stack[:, *window], planes, diameter, z_step, settings, stages.cell_model)
         cells[:, *core] = grown[:, *box_within(core, window)]
 
     for batch in in_batches(tile_cores((height, width), side)):

@@ -10,6 +10,7 @@ from cellgauge.imaging.components import label, label_pieces
 from cellgauge.imaging.peaks import peak_regions
 from cellgauge.imaging.plane import Plane
 from cellgauge.methods.auto.splitter import AutoSplitSettings, split_auto
+from cellgauge.network.model import default_model
 
 ROWS, COLUMNS = np.ogrid[:64, :64]
 
@@ -58,7 +59,9 @@ def test_splitting_only_relabels(seed, rows, columns, diameter):
     pixels = ndi.gaussian_filter(rng.random((rows, columns), np.float32), 2.5)
     objects = label(pixels > np.quantile(pixels, rng.random()))
     before = objects.copy()
-    cells = split_auto(objects, Plane(pixels, diameter, origin=(64, 192)), AutoSplitSettings(1))
+    cells = split_auto(
+        objects, Plane(pixels, diameter, origin=(64, 192)), AutoSplitSettings(1), default_model()
+    )
     np.testing.assert_array_equal(objects, before)
     np.testing.assert_array_equal(cells > 0, objects > 0)
     inside = cells > 0

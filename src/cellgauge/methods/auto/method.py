@@ -1,64 +1,94 @@
 """The default method: a small network, run at the scale that it measures itself."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from cellgauge.core.arrays import BoolArray, IntArray
-from cellgauge.core.settings import Settings
+from cellgauge.core.settings import Settings, setting
 from cellgauge.imaging.components import label
 from cellgauge.imaging.kernels import kernel
 from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.plane import Plane
-from cellgauge.methods.auto.edges import foreground
+from cellgauge.imaging.threads import parallel_map
 from cellgauge.methods.auto.scale import measure_diameter
 from cellgauge.methods.method import Method
+from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
-from cellgauge.network.prediction import Grid, predict, scaled_pixels
+from cellgauge.network.prediction import predict
 
-#: An object stays only if, somewhere in it, the log odds and the depth reach these.
-_SURE_ODDS, _SURE_DEPTH = 2.0, 0.55
-#: Grainy noise gives a foreground of which less than this share is sure, and which lies less
-#: than this many standard deviations above the background.
-_LEAST_SURE, _LEAST_CONTRAST = 0.14, 1.7
-#: Where nothing is sure, likely objects stay if they stand out by this many deviations.
-_LIKELY_ODDS, _PLAIN_CONTRAST = 1.0, 10.0
+#: An object stays only if the log odds reach this somewhere in it.
+_SURE_ODDS = 2.0
+#: People include the faint margin of a large nucleus, which resampling hides from the network.
+#: So between these diameters, in pixels, the outline's log odds fall from 0 to this value.
+_MARGIN_DIAMETERS, _MARGIN_ODDS = (55.0, 80.0), -0.9
+#: The foreground is enlarged in bands of this many pixels, which stay in the cache.
+_BAND_PIXELS = 250_000
 
 
-def auto(plane: Plane, settings: Settings, model: Model) -> IntArray:
-    """Label the clumps of nuclei; as labels, the gaps that they enclose stay open."""
-    if (level := plane.sample.derive(_mask_level)) is not None:
+@dataclass(frozen=True)
+class AutoSettings(Settings):
+    """Settings of the default method."""
+
+    sensitivity: float = setting(
+        0.0,
+        "Finds more objects, fainter ones too (above 0), or only the clearest (below 0).",
+        label="Find more objects",
+        limits=(-1, 1),
+        tune=(-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 1.0),
+    )
+
+
+def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
+    """Label the clumps of nuclei that the network sees.
+
+    Parameters
+    ----------
+    plane
+        An image of only two values is taken for a mask, and returned as it is.
+    settings
+        ``sensitivity`` moves the certainty that an object needs.
+    model
+        The network's weights.
+
+    Returns
+    -------
+    clumps : ndarray of int32
+        Labels rather than a mask, so that the gaps which a clump encloses stay open.
+
+    Notes
+    -----
+    The plane is resampled so that a nucleus is about 24 pixels across. A U-Net [1]_ gives each
+    pixel's log odds of lying in a nucleus, and outlines follow their interpolated level line.
+
+    References
+    ----------
+    .. [1] Ronneberger, Fischer & Brox, MICCAI 2015, doi:10.1007/978-3-319-24574-4_28.
+    """
+    if (level := plane.sample.derive(level_of_mask)) is not None:
         return label(plane.pixels > level)
-    maps = plane.derive(predict, model)
-    sure = (maps.coarse_foreground > _SURE_ODDS) & (maps.depth > _SURE_DEPTH)
-    if not sure.any() and plane.whole is None and _contrast(plane, model) > _PLAIN_CONTRAST:
-        # A lone nucleus out of focus has no sharper neighbour to be the debris of.
-        sure = maps.coarse_foreground > _LIKELY_ODDS
-    if _is_noise(plane, sure, model):
-        return np.zeros(plane.pixels.shape, np.int32)
-    objects = label(foreground(plane, model))
-    owners = Grid.over(plane).coarse_labels(objects)
+    maps, grid = plane.derive(predict, model), Grid.over(plane)
+    # A learned model has been shown where its user draws the outline, and nothing may undo that.
+    margin = np.interp(plane.diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)) * (
+        not model.learnt_from
+    )
+    sure = _SURE_ODDS - 2.5 * settings.sensitivity
+    outline = min(float(margin), sure - 1)
+    height, width = plane.pixels.shape
+    rows = max(_BAND_PIXELS // width, 32)
+
+    def band(top: int) -> BoolArray:
+        return grid.enlarge(maps.foreground, (min(rows, height - top), width), top) > outline
+
+    objects = label(np.vstack(parallel_map(band, range(0, height, rows))))
     keep = np.zeros(objects.max() + 1, bool)
-    keep[owners[sure]] = True
+    keep[grid.coarse_labels(objects)[maps.coarse_foreground > sure]] = True
     _erase_others(objects.ravel(), keep)
     return objects
 
 
-def _is_noise(plane: Plane, sure: BoolArray, model: Model) -> bool:
-    """Tell whether the network found only doubtful shapes that hardly stand out from the rest."""
-    maps = plane.derive(predict, model)
-    if np.count_nonzero(sure) > _LEAST_SURE * np.count_nonzero(maps.coarse_foreground > 0):
-        return False
-    return not sure.any() or _contrast(plane, model) < _LEAST_CONTRAST
-
-
-def _contrast(plane: Plane, model: Model) -> float:
-    """Return how far the foreground lies above the rest, in the rest's standard deviations."""
-    pixels, inside = plane.derive(scaled_pixels), plane.derive(predict, model).foreground > 0
-    if inside.all() or not inside.any():
-        return 0.0
-    return float((pixels[inside].mean() - pixels[~inside].mean()) / (pixels[~inside].std() + 1e-9))
-
-
-def _mask_level(plane: Plane) -> float | None:
+def level_of_mask(plane: Plane) -> float | None:
+    """Return the level between a plane's values if it has only two."""
     return mask_level(plane.pixels)
 
 
@@ -72,10 +102,13 @@ def _erase_others(ids: IntArray, keep: BoolArray) -> None:
 AUTO = Method(
     "auto",
     "Auto",
-    "Start here: fluorescent nuclei of any size, crowded or unevenly lit.",
+    "Start here: fluorescent nuclei of any size, in culture or in tissue.",
     auto,
+    AutoSettings,
     cost=5.0,
     reach=3.0,
-    uses_model=True,
     estimate_diameter=measure_diameter,
+    uses_model=True,
+    description="a convolutional network (U-Net) trained on public images of fluorescent nuclei",
+    citation="Ronneberger, Fischer & Brox, MICCAI 2015",
 )

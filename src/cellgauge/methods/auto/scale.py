@@ -1,90 +1,95 @@
-"""Measuring the typical nucleus by segmenting a small, coarse window with the network."""
+"""Measuring the typical nucleus: the network looks at several scales, and the surest one wins."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from cellgauge.core.arrays import FloatArray
-from cellgauge.imaging.diameter import FALLBACK_DIAMETER, busiest_corner, estimate_diameter
+from cellgauge.core.arrays import Box, FloatArray
+from cellgauge.imaging.diameter import FALLBACK_DIAMETER, blob_strength, estimate_diameter
 from cellgauge.imaging.masks import mask_level
-from cellgauge.imaging.peaks import peak_regions
 from cellgauge.imaging.resampling import resample
-from cellgauge.network.inputs import Conditions
+from cellgauge.imaging.threads import parallel_map
+from cellgauge.network.grid import Grid
+from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.model import Model
-from cellgauge.network.prediction import coarsest_step, run_scaled
+from cellgauge.network.unet import DIAMETER, FOREGROUND, SIZE, SIZE_OCTAVES, logistic, run_network
 
-#: The side of a look's window, in the network's pixels: about twelve nuclei.
-_LOOK_SIDE = 208
-_MAX_LOOKS = 4
-#: A look is trusted if it changes the diameter by less than this factor.
-_AGREEMENT = 1.4
-#: With fewer nuclei than this in view, the quick estimate may have measured a colony or an embryo.
-_ENOUGH_NUCLEI = 6
-#: So these fractions of it are tried too, and win if they show this many times as many nuclei,
-#: which the speckles inside one nucleus do not.
-_FINER, _CLEARLY_MORE = (1 / 4, 1 / 16, 1 / 32), 15
-#: In pixels.
-_SMALLEST_GUESS, _SMALLEST_NUCLEUS = 6.0, 3.5
-#: A blurred blob that spans a third of the whole image is the lamp's glow in an empty well.
-_GLOW_SIDE, _GLOW_SHARPNESS = _LOOK_SIDE // 4, 0.33
-#: A region counts as a nucleus if the network puts its centre at least this deep.
-_SURE_DEPTH = 0.6
-#: A region at the top of the scale, and under this share of the usual width, is a burnt-out patch.
-_CLIPPED, _BURN_WIDTH = 0.99, 0.5
-_PROMINENCES = np.full(2, 0.35)
+#: The network tells sizes over a range of four times, so these steps leave no gap.
+_STEPS = (20.0, 5.0, 1.25, 0.4)
+#: At each scale it sees this many squares of this side, where the image is most blob-like.
+_SQUARES, _SIDE = 4, 96
+#: This many nuclei settle the scale, so that finer ones need not be tried.
+_ENOUGH_NUCLEI = 8.0
+#: Less than this is no sighting at all.
+_LEAST_NUCLEI = 0.1
+#: How far from its own scale the network tells a nucleus.
+_TRUSTED_OCTAVES = 1.35
+_SURENESS_POWER = 2
 
 
 class _Sighting(NamedTuple):
-    """The typical diameter of the nuclei in a window, and their number."""
+    """The typical diameter of the nuclei seen at one scale, and how many were surely seen."""
 
     diameter: float
-    nuclei: int
+    nuclei: float
 
 
 def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
-    """Return the typical nucleus's diameter, correcting the quick estimate until it is stable."""
-    guess = estimate_diameter(pixels, noise)
-    if guess < _SMALLEST_GUESS and mask_level(pixels) is not None:
-        return guess  # A mask's specks are too small for the network to measure.
-    best = _settle(pixels, guess, model)
-    for fraction in _FINER:
-        if best.nuclei < _ENOUGH_NUCLEI and guess * fraction >= _SMALLEST_GUESS:
-            finer = _settle(pixels, guess * fraction, model)
-            if finer.nuclei > _CLEARLY_MORE * best.nuclei:
-                best = finer
-    # Objects this small are single counts or hot pixels, which enlarging would turn into nuclei.
-    too_small = best.diameter < (_SMALLEST_NUCLEUS if best.nuclei else _SMALLEST_GUESS)
-    return FALLBACK_DIAMETER if too_small and mask_level(pixels) is None else best.diameter
+    """Return the typical nucleus's diameter in pixels.
+
+    Nuclei are counted, not weighed by area or brightness, so no one large thing can decide.
+    """
+    if mask_level(pixels) is not None:
+        return estimate_diameter(pixels, noise)
+    best = _Sighting(FALLBACK_DIAMETER, _LEAST_NUCLEI)
+    for step in _STEPS:
+        if best.nuclei < _ENOUGH_NUCLEI and max(pixels.shape) / step >= DIAMETER:
+            best = max(best, _look(pixels, step, model), key=lambda seen: seen.nuclei)
+    return best.diameter
 
 
-def _settle(pixels: FloatArray, diameter: float, model: Model) -> _Sighting:
-    for _ in range(_MAX_LOOKS):
-        seen = _look(pixels, diameter, model)
-        if abs(math.log(seen.diameter / diameter)) < math.log(_AGREEMENT):
-            break
-        diameter = seen.diameter
-    return seen
-
-
-def _look(pixels: FloatArray, diameter: float, model: Model) -> _Sighting:
-    step = coarsest_step(diameter)
-    shape = tuple(min(2 * math.ceil(size / step / 2), _LOOK_SIDE) for size in pixels.shape)
-    window = resample(pixels, shape, step, busiest_corner(pixels, _LOOK_SIDE * step))
-    conditions = Conditions.of(window)
-    if max(shape) < _GLOW_SIDE and conditions.sharpness < _GLOW_SHARPNESS:
-        return _Sighting(FALLBACK_DIAMETER, 0)
-    maps = run_scaled(window, conditions, model)
-    inside = maps.coarse_foreground > 0
-    relief = maps.relief
-    regions = peak_regions(inside.astype(np.int32), relief, _PROMINENCES, 0.0)
-    peaks, areas = np.unique(regions[inside], return_counts=True)
-    is_sure = relief.ravel()[peaks] > _SURE_DEPTH
-    widths = 2 * step * np.sqrt(4 / np.pi * areas[is_sure])
-    if not len(widths):
-        return _Sighting(diameter, 0)
-    is_clipped = window[::2, ::2].ravel()[peaks[is_sure]] > _CLIPPED
-    widths = widths[~(is_clipped & (widths < _BURN_WIDTH * np.median(widths)))]
-    # Between a vote per pixel, which clumps would win, and one per object, which debris would.
+def _look(pixels: FloatArray, step: float, model: Model) -> _Sighting:
+    grid = Grid.covering(pixels.shape, step)
+    if math.prod(grid.shape) <= _SQUARES * _SIDE**2:
+        squares = [grid.sample(pixels)]
+    else:
+        squares = [grid.sample(pixels, box) for box in _promising_squares(pixels, grid)]
+    conditions = Conditions.of(np.vstack(squares))
+    shares = np.vstack(parallel_map(partial(_size_shares, conditions, model), squares))
+    if not len(shares):
+        return _Sighting(FALLBACK_DIAMETER, 0.0)
+    octaves = shares @ SIZE_OCTAVES / shares.sum(axis=1)
+    widths = DIAMETER * 2**octaves
+    # The network is sure where it puts all its belief in two neighbouring sizes.
+    sureness = np.minimum((shares[:, 1:] + shares[:, :-1]).max(axis=1), 1) ** _SURENESS_POWER
+    nuclei = sureness * 2**2 / (np.pi / 4 * widths**2)
     # A mean rather than a median lands between two sizes of nucleus, where both can be seen.
-    return _Sighting(math.exp(np.average(np.log(widths), weights=widths)), len(widths))
+    typical = np.average(octaves, weights=nuclei * widths + 1e-12)
+    seen = nuclei[np.abs(octaves) < _TRUSTED_OCTAVES].sum()
+    return _Sighting(float(step * DIAMETER * 2**typical), float(seen))
+
+
+def _size_shares(conditions: Conditions, model: Model, square: FloatArray) -> FloatArray:
+    """Return the network's belief in each size, for each 2×2 block of foreground."""
+    outputs = run_network(network_inputs(square[None], conditions), model.layers)
+    answers = outputs.values[: len(square) // 2, : square.shape[1] // 2]
+    return logistic(answers[..., SIZE][answers[..., FOREGROUND.start] > 0])
+
+
+def _promising_squares(pixels: FloatArray, grid: Grid) -> list[Box]:
+    """Return the squares of a grid that hold most blobs of the size that the network sees."""
+    shrink = 6
+    shape = tuple(math.ceil(size / shrink) for size in grid.shape)
+    strength = blob_strength(resample(pixels, shape, shrink * grid.step))
+    starts = [
+        np.linspace(0, max(size - _SIDE, 0), math.ceil(size / _SIDE)).astype(int)
+        for size in grid.shape
+    ]
+    sums = np.add.reduceat(np.add.reduceat(strength, starts[0] // shrink), starts[1] // shrink, 1)
+    best = np.unravel_index(np.argsort(-sums, axis=None, kind="stable")[:_SQUARES], sums.shape)
+    return [
+        tuple(slice(at, min(at + _SIDE, size)) for at, size in zip(corner, grid.shape, strict=True))
+        for corner in zip(starts[0][best[0]].tolist(), starts[1][best[1]].tolist(), strict=True)
+    ]

@@ -11,14 +11,15 @@ from cellgauge.imaging.peaks import peak_regions
 from cellgauge.imaging.plane import Plane
 from cellgauge.methods.auto.cuts import cut_objects
 from cellgauge.methods.splitter import Splitter
+from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
-from cellgauge.network.prediction import Grid, predict
+from cellgauge.network.prediction import predict
 
 #: How far a nucleus's centre must rise above the pass to its neighbour, in full depths.
 #: An object the size of one nucleus is more likely lobed than double, and a clump the reverse.
-_CLUMP_SIZES, _PROMINENCES = (1.0, 4.0), (0.8, 0.4)
+_CLUMP_SIZES, _PROMINENCES = (1.0, 4.0), (0.55, 0.3)
 #: No piece is cut off that is narrower than this many diameters.
-_SMALLEST_PIECE = 0.37
+_SMALLEST_PIECE = 0.33
 #: Below this share of the objects, the network does not see what the mask shows.
 _LEAST_SEEN = 0.2
 
@@ -30,6 +31,7 @@ class AutoSplitSettings(Settings):
     splitting: float = setting(
         0.0,
         "Splits touching cells more readily (above 0) or less readily (below 0).",
+        label="Split touching cells",
         limits=(-1, 1),
         tune=(-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 1.0),
     )
@@ -71,4 +73,5 @@ AUTO_SPLITTER = Splitter(
     split_auto,
     AutoSplitSettings,
     uses_model=True,
+    description="a watershed of the distance map that the network predicts",
 )

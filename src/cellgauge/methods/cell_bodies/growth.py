@@ -16,8 +16,9 @@ from cellgauge.imaging.smoothing import gaussian
 from cellgauge.methods.cell_bodies.propagation import propagate
 from cellgauge.methods.cell_bodies.settings import CellSettings
 from cellgauge.methods.cell_bodies.valleys import valley_cost
+from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
-from cellgauge.network.prediction import Grid, predict
+from cellgauge.network.prediction import predict
 
 #: In nuclear diameters: the side of the opening that finds the background, the smoothing of the
 #: signal, the width of the band around a nucleus that gives its cell's brightness, and the reach
