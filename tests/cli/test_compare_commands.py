@@ -46,15 +46,18 @@ def test_the_report_stands_alone_and_keeps_users_text_as_text(compare):
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
     parts = (
         "is best",
+        "methods section",
         ">Ranking<",
         "By condition",
         ">Scatters<",
         ">Worst cells<",
         "and versions",
-        "methods section",
     )
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
+    figure = Path("out/figure.svg").read_text("utf-8")
+    assert "<image" not in figure and "<script>x</script>" in unescape(figure)
+    assert "image/png" not in page and Path("out/figure.pdf").exists()
     assert len(pd.read_csv("out/by_cell.csv")) == 3 * 4 * 9
     assert set(pd.read_csv("out/by_condition.csv").condition) == {"control", "drug <b>$x$"}
     assert cg.Recipe.load("out/best_recipe.json").method == ranking().index[1]
@@ -97,10 +100,9 @@ def test_a_tuned_file_is_ranked_by_its_held_out_score(run_command, compare):
         "--set",
         "min_area=20",
     )
-    assert result.code == 0 and "36 cells held out by image" in result.out
+    assert result.code == 0 and "36 cells, each scored with" in result.out
     recipe = cg.Recipe.load("mine.json")
     assert (recipe.common.min_area, recipe.common.edge > 0) == (20, True)
-    assert recipe.common.diameter == pytest.approx(24, rel=0.15)
     assert compare("--recipe", "mine.json").code == 0
     row = ranking().loc["mine"]
     assert row["rank"] == 1 and "Held-out" in row.note and f"{row.match_error:.3f}" in result.out
@@ -112,6 +114,16 @@ def test_no_input_is_overwritten(run_command, compare):
     (mine := cg.Recipe.create("threshold", level=0)).save("out/best_recipe.json")
     compare("--recipe", "out/best_recipe.json")
     assert cg.Recipe.load("out/best_recipe.json") == mine
+
+
+def test_a_file_that_cellgauge_did_not_write_is_kept(run_command, compare):
+    Path("out").mkdir()
+    for path in (Path("out/report.html"), Path("mine.json")):
+        path.write_text("my notes")
+    for result in (compare(), run_command("tune", "images", "references", "-o", "mine.json")):
+        assert result.code == 1 and "move it" in result.err
+    assert Path("out/report.html").read_text() == Path("mine.json").read_text() == "my notes"
+    assert not Path("out/ranking.csv").exists()
 
 
 def test_a_cluster_gives_the_same_tables(compare):

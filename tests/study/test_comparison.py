@@ -30,16 +30,13 @@ def fields():
     return [cg.simulate(shape=(160, 160), diameter=20, seed=seed) for seed in range(5)]
 
 
-def test_every_everyday_method_then_each_splitter_on_the_best(fields):
+def test_each_everyday_method_has_one_row_and_the_best_tries_each_splitter(fields):
     image, labels = fields[0]
     result = cg.compare(image, labels)
     table = by_name(result)
-    everyday = [name for name, method in METHODS.items() if method.group == "everyday"]
-    best = table.match_error[everyday].idxmin()
-    variants = set(table.index) - set(everyday)
-    assert {result.recipes[name].method for name in variants} == {best}
-    assert {result.recipes[name].split for name in variants} == set(SPLITTERS) - {"auto"}
-    assert table.match_error.is_monotonic_increasing
+    assert set(table.index) == {name for name, one in METHODS.items() if one.group != "baseline"}
+    assert set(result.splitters.table.splitter) == set(SPLITTERS)
+    assert table.index[0] == result.best and table.match_error[1:].is_monotonic_increasing
     for name in table.index:
         summary = cg.evaluate(result.recipes[name].run(image), labels).summary
         expected = summary.match_error, summary.mean_d_seg, summary.f1, summary.jaccard
@@ -106,23 +103,92 @@ def test_the_verdict_says_when_the_leaders_cannot_be_told_apart():
     odd, even = (np.where(side == NINE % 2, NINE, 0) for side in (1, 0))
     masks = {"a": expand_labels(odd, 1) + even, "b": odd + expand_labels(even, 1), "c": 0 * NINE}
     tie = cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
-    assert tie.startswith("b leads") and "told apart from a. Draw more" in tie
+    assert tie.startswith("b is the best choice so far") and "a may yet do better" in tie
     del masks["a"]
     assert cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict.startswith("b is best")
 
 
-def test_a_small_unproven_lead_does_not_displace_the_default_method():
-    masks = {"auto": NINE + expand_labels(NINE * (NINE == 1), 1) * (NINE == 0), "otsu": NINE}
-    result = cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS)
-    assert result.best == "otsu" and result.verdict.endswith("auto is the safer choice.")
-    masks["auto"] = expand_labels(NINE, 1)
-    assert "safer" not in cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
+def test_methods_are_as_good_as_each_other_only_if_the_interval_shows_it():
+    wide = expand_labels(NINE, 2)
+    nicked = wide * ~discs(NINE.shape, [(25, 30)], 2).astype(bool)
+    masks = {"wide": wide, "nicked": nicked, "none": 0 * NINE}
+    verdict = cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
+    assert verdict.startswith("wide and nicked are as good as each other") and "more" not in verdict
+    masks["nicked"] = wide * (wide > 1)
+    assert "as good as each" not in cg.compare(IMAGE, NINE, masks=masks, **ONLY_MASKS).verdict
+
+
+def test_one_odd_image_does_not_decide_until_there_are_many():
+    steady, close, lost = expand_labels(NINE, 1.5), expand_labels(NINE, 1), NINE * (NINE > 6)
+    for repeats, expected in ((1, "uneven"), (25, "steady")):
+        masks = {"steady": [steady] * 3 * repeats, "uneven": [NINE, close, lost] * repeats}
+        result = cg.compare([IMAGE] * 3 * repeats, [NINE] * 3 * repeats, masks=masks, **ONLY_MASKS)
+        assert by_name(result).match_error.idxmin() == "steady"
+        assert result.best == result.table.name[0] == expected
+        assert ("steady scored" in result.verdict) == (expected == "uneven")
+
+
+def test_a_clearly_better_splitter_takes_its_methods_row():
+    pairs = np.tile(discs((60, 80), [(30, 29), (30, 51)], 12) > 0, (2, 3))
+    uncut = ndi.label(pairs)[0]
+    result = cg.compare(photograph(pairs), uncut, methods=["otsu"])
+    assert result.table.name.tolist() == ["otsu"] and result.table.splitter[0] == "none"
+    assert result.verdict.startswith("otsu with no splitter")
+    assert result.table.match_error[0] == pytest.approx(
+        cg.evaluate(result.recipe.run(photograph(pairs)), uncut).summary.match_error
+    )
+
+
+def test_functions_compete_with_their_own_labels_and_one_that_fails_costs_its_row(tmp_path):
+    calls = []
+
+    def exact(image):
+        calls.append(image.shape)
+        return NINE
+
+    methods = ["otsu", exact, lambda image: 1 / 0, lambda image: expand_labels(NINE, 3)]
+    result = cg.compare(photograph(expand_labels(NINE, 1)), NINE, methods=methods, output=tmp_path)
+    table = by_name(result)
+    assert table.index.tolist() == ["exact", "otsu", "lambda 2", "lambda"]
+    assert table.match_error["exact"] == 0 < table.seconds["exact"] and calls == [NINE.shape]
+    assert "ZeroDivisionError" in table.note["lambda"]
+    assert np.array_equal(result.recipe.run(IMAGE), NINE)
+    assert not (tmp_path / "best_recipe.json").exists()
+
+
+def test_recipes_compete_on_their_own_channels():
+    image = cg.Image(
+        np.stack([IMAGE, photograph(expand_labels(NINE, 6))]), "CYX", None, None, ("DAPI", "actin")
+    )
+    recipes = {
+        "grown": cg.Recipe.create("otsu", channel="actin", nuclei="DAPI"),
+        "nuclei": cg.Recipe.create("otsu", channel="DAPI"),
+    }
+    result = cg.compare(image, expand_labels(NINE, 6), recipes=recipes, **QUICK)
+    errors = by_name(result).match_error
+    assert errors["otsu"] < 0.05 and errors["grown"] < 0.25 < 0.5 < errors["nuclei"]
+    assert result.recipe.channel == "actin"
+
+
+def test_the_paragraph_describes_and_cites_what_was_done(fields):
+    images, references = zip(*fields, strict=True)
+    recipes = {"mine": cg.Recipe.create("chan_vese", "geodesic", min_area=30)}
+    result = cg.compare(images, references, methods=["max_entropy"], recipes=recipes)
+    for words in (
+        "Chan-Vese active contour (Chan & Vese, IEEE Trans. Image Process. 10:266, 2001)",
+        "after background subtraction",
+        "separated by geodesic cuts",
+        ": 30 px",
+        f"{result.table.cells[0]} cells from 5 images, in which every cell was annotated",
+        "compared with the maximum-entropy global threshold (Kapur",
+        f"{result.table.match_error[0]:.3f} (95% CI",
+    ):
+        assert words in result.methods_paragraph
 
 
 def test_splitters_that_change_nothing_do_not_displace_the_default():
     result = cg.compare(IMAGE, NINE, methods=["otsu"])
     assert (result.best, result.recipe) == ("otsu", cg.Recipe.create("otsu"))
-    assert "splitters cannot be told apart" in result.verdict
 
 
 def test_a_failure_is_a_row_with_its_reason(monkeypatch):

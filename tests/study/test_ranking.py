@@ -16,6 +16,7 @@ def test_the_t_test_agrees_with_scipy(seed):
     expected = stats.ttest_rel(first, second, nan_policy="omit")
     test = paired_t_test(first, second)
     assert (test.t, test.p) == pytest.approx((expected.statistic, expected.pvalue), rel=1e-9)
+    assert test.difference + test.margin == pytest.approx(expected.confidence_interval().high)
     assert test.pairs == expected.df + 1
 
 
@@ -39,6 +40,13 @@ def test_pairing_finds_a_small_steady_gain_among_very_different_images():
 
 def test_identical_scores_tie_and_a_constant_gap_does_not():
     assert str(rank({"A": [1, 2, 3], "B": [1, 2, 3], "C": [2, 3, 4]})) == "A = B > C"
+
+
+def test_the_ends_of_a_chain_never_read_as_equal_if_they_differ():
+    images, noise = np.linspace(1, 2, 10), np.tile([0.5, -0.5], 5)
+    ranking = rank({"A": images, "B": images + 0.1 + noise, "C": images + 0.2, "D": images + 9})
+    assert str(ranking) == "A = B >= C > D"
+    assert ranking.groups(ranking.order) == {"A": "a", "B": "ab", "C": "b", "D": "c"}
 
 
 def test_one_image_cannot_tell_anything_apart():

@@ -36,13 +36,32 @@ def test_ten_cells_teach_it_another_labs_edge(share):
     )
 
 
-def test_it_keeps_the_default_that_cannot_be_beaten_and_pins_its_diameter():
-    found = cg.Recipe.create().apply(IMAGE)
-    recipe = cg.tune(IMAGE, found.labels)
-    assert recipe == cg.Recipe.create(diameter=found.diameter, rescale=True)
-    assert recipe.apply(photograph(NINE, 1)).diameter == found.diameter
-    assert recipe.apply(photograph(NINE.repeat(2, 0).repeat(2, 1))).diameter > 1.8 * found.diameter
-    assert not recipe.report.improved and "Kept the default" in str(recipe.report)
+def test_it_starts_from_the_advice_and_returns_that_if_nothing_beats_it():
+    dim = photograph(NINE, signal=200) + 4000 * (NINE <= 3)
+    methods, reference = ["otsu", "llbwip"], cg.segment(dim, "llbwip")
+    recipe = cg.tune(dim, reference, methods=methods)
+    assert (
+        recipe == cg.compare(dim, reference, methods=methods).recipe == cg.Recipe.create("llbwip")
+    )
+    assert not recipe.report.improved and "Kept llbwip as it is" in str(recipe.report)
+
+
+def test_it_keeps_a_recipes_channels_through_a_file(tmp_path):
+    pixels = np.stack([IMAGE, photograph(expand_labels(NINE, 6))])
+    image = cg.Image(pixels, "CYX", None, None, ("DAPI", "actin"))
+    start = cg.Recipe.create("otsu", channel="actin", nuclei="DAPI", keep={"area": (9, None)})
+    recipe = cg.tune(image, expand_labels(NINE, 3), start=start, **OTSU)
+    assert recipe.report.improved
+    assert (recipe.channel, recipe.nuclei, recipe.keep) == ("actin", "DAPI", start.keep)
+    recipe.save(tmp_path / "recipe.json")
+    assert TunedRecipe.load(tmp_path / "recipe.json").report == recipe.report
+    assert cg.tune(image, LOOSE, channel="DAPI", **OTSU).channel == "DAPI"
+
+
+def test_a_function_has_its_edge_tuned_without_running_again_and_again():
+    calls = []
+    recipe = cg.tune(IMAGE, LOOSE, methods=[lambda image: calls.append(1) or NINE])
+    assert recipe.common.edge > 0 and len(calls) <= 3
 
 
 def test_the_score_comes_from_folds_that_never_saw_their_cells(tuned):
@@ -88,9 +107,11 @@ def test_a_method_that_fits_the_drawn_cells_but_fills_the_image_is_refused(monke
 
 
 def test_a_binary_reference_does_not_tune_the_splitter(monkeypatch):
-    tried, run = set(), cg.Recipe.run
+    tried, run = set(), cg.Recipe.apply
     monkeypatch.setattr(
-        cg.Recipe, "run", lambda self, *a, **k: tried.add(self.split_settings) or run(self, *a, **k)
+        cg.Recipe,
+        "apply",
+        lambda self, *a, **k: tried.add(self.split_settings) or run(self, *a, **k),
     )
     recipe = cg.tune(IMAGE, LOOSE > 0, **OTSU)
     assert recipe.common.edge > 0 and "binary" in str(recipe.report)
@@ -123,7 +144,7 @@ def test_it_is_repeatable_whatever_the_number_of_workers(tuned):
 def test_cancel_keeps_the_best_so_far():
     seen = []
     recipe = cg.tune(
-        IMAGE, LOOSE, progress=seen.append, cancel=lambda: max(seen, default=0) > 0.1, **OTSU
+        IMAGE, LOOSE, progress=seen.append, cancel=lambda: max(seen, default=0) > 0.33, **OTSU
     )
     assert recipe.report.cancelled and recipe.common.edge > 0
 

@@ -10,10 +10,10 @@ from skimage.segmentation import expand_labels
 import cellgauge as cg
 from cellgauge.core.progress import checkpoint
 from cellgauge.methods.registry import METHODS
-from cellgauge.widgets.compare import dock as dock_module
-from cellgauge.widgets.compare import field
+from cellgauge.widgets.compare import compared_image, lineup
 from cellgauge.widgets.compare.display import Plot, View
 from cellgauge.widgets.compare.dock import CompareDock
+from cellgauge.widgets.compare.panels import backdrop
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, discs, photograph
 
@@ -23,7 +23,7 @@ TWO = ["otsu", "kmeans"]
 
 @pytest.fixture
 def dock(open_dock, finish, monkeypatch):
-    monkeypatch.setattr(dock_module, "method_names", lambda baselines: TWO)
+    monkeypatch.setattr(lineup, "method_names", lambda baselines: TWO)
     dock = open_dock(CompareDock)
     finish(dock)
     return dock
@@ -112,7 +112,7 @@ def test_without_a_reference_it_shows_the_disagreement_and_later_ranks(
 def test_any_layer_joins_and_a_misfit_is_a_row_with_its_reason(dock, viewer, try_all, finish):
     try_all()
     for name, labels in (("otsu", expand_labels(NINE, 1.5)), ("small", NINE[:50])):
-        dock.choices.toggle_mask(viewer.add_labels(labels, name=name))
+        dock.lineup.toggle_mask(viewer.add_labels(labels, name=name))
         finish(dock)
     table = dock.display.table
     assert table.item(0, 0).text() == "otsu (layer)" and not dock.use_button.enabled
@@ -203,8 +203,10 @@ def test_the_frame_in_view_or_all_drawn_frames_of_a_lazy_series(dock, viewer, fi
 
 
 def test_on_a_slide_only_the_view_is_compared(dock, viewer, try_all, monkeypatch):
-    monkeypatch.setattr(field, "MAX_UNTILED_PIXELS", 100)
-    monkeypatch.setattr(field, "visible_region", lambda layer: (slice(50, 150), slice(55, 160)))
+    monkeypatch.setattr(compared_image, "MAX_UNTILED_PIXELS", 100)
+    monkeypatch.setattr(
+        compared_image, "visible_region", lambda layer: (slice(50, 150), slice(55, 160))
+    )
     try_all(NINE, scale=(2, 3), rotate=30)
     assert "on 4 cells" in dock.headline.value and "very large" in dock.notes.value
     corner = viewer.layers["cells"].data_to_world((50, 55))
@@ -249,6 +251,83 @@ def test_a_z_stack_is_compared_in_3d_in_the_channel_in_view(dock, viewer, finish
     dock.display.go_to(1)
     assert viewer.dims.current_step[:2] == (1, 13)
     assert viewer.layers["▸ otsu"].data[50, 50].min() > 100
+
+
+def test_a_method_has_one_row_and_keeps_its_colour(dock, viewer, try_all, finish):
+    try_all(expand_labels(NINE, 1))
+    table = dock.display.table
+    assert table.rowCount() == 2
+    colours = {style.name: style.colour for style in table.shown}
+    table.choose(["kmeans"], None)
+    assert table.shown[0].colour == colours["kmeans"] != colours["otsu"]
+
+
+def test_all_open_images_with_a_reference_are_compared_and_reported(
+    dock, viewer, finish, tmp_path, monkeypatch
+):
+    images = {"well 1": IMAGE, "well 10": photograph(NINE, 1), "well 2": photograph(NINE[:100], 2)}
+    references = [LOOSE, NINE, LOOSE[:100]]
+    for (name, image), reference in zip(images.items(), references, strict=True):
+        viewer.add_image(image, name=name)
+        viewer.add_labels(reference.copy(), name=f"{name}_mask")
+    viewer.add_labels(NINE, name="well 1_cp_masks")
+    viewer.add_image(IMAGE, name="undrawn")
+    dock.image.value = viewer.layers["well 1"]
+    dock.try_button.native.click()
+    finish(dock)
+    expected = cg.compare(list(images.values()), references, methods=TWO)
+    assert dock.headline.value == expected.verdict and "3 images" in expected.verdict
+    dock.display.go_to(20)
+    assert (dock.image.value.name, dock.reference.value.name) == ("well 2", "well 2_mask")
+    assert viewer.layers["▸ otsu"].data.shape[:2] == (100, 160)
+    monkeypatch.setattr(dock, "ask_folder", lambda title: tmp_path)
+    for folder in ("comparison", "comparison 2"):
+        dock.save_button.native.click()
+        finish(dock)
+        assert (tmp_path / folder / "methods.txt").read_text().strip() == expected.methods_paragraph
+    dock.choices.every_image.value = False
+    finish(dock)
+    assert "on 6 cells)" in dock.headline.value
+
+
+def test_disputed_objects_are_answered_with_a_key_each(dock, viewer, finish, qtbot, monkeypatch):
+    specks = discs(NINE.shape, [(r, c) for r in (50, 100) for c in (15, 55, 105, 145)], 7) > 0
+    for name, mask in (("otsu", (LOOSE > 0) | specks), ("kmeans", expand_labels(NINE, 1.5) > 0)):
+        found = replace(METHODS[name], run=lambda plane, settings, mask=mask: mask)
+        monkeypatch.setitem(METHODS, name, found)
+    monkeypatch.setattr("cellgauge.study.comparison.attempts._warm_up", lambda recipe: None)
+    viewer.add_image(IMAGE, name="cells")
+    viewer.add_labels(LOOSE * (LOOSE <= 6), name="reference")
+    dock.choices.partial.value = True
+    dock.try_button.native.click()
+    finish(dock)
+    assert "disagree on 8 undrawn objects" in dock.headline.value
+    assert not dock.use_button.enabled and not dock.tune_button.enabled
+    window = viewer.window._qt_window
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    for _ in range(8):
+        if dock.display.snapshot.comparison.best is None:
+            assert specks[tuple(np.rint(viewer.scene.camera.center[-2:]).astype(int))]
+            qtbot.keyClick(window, Qt.Key.Key_N)
+            qtbot.wait(200)
+    finish(dock)
+    assert 0 < len(dock.questions.answers) < 8
+    assert dock.use_button.text == "Use this: kmeans" and not dock.questions.widget.visible
+
+
+def test_the_recipe_in_the_segment_dock_competes(dock, viewer, try_all, open_dock, qtbot):
+    open_dock(SegmentDock).recipe = cg.Recipe.create("otsu", edge=0.0875)
+    dock.native.parent().raise_()
+    qtbot.wait(50)
+    try_all()
+    assert dock.use_button.text == "Use this: yours"
+
+
+def test_dim_cells_show_beside_a_bright_one(viewer):
+    image = photograph(NINE, signal=300) + 6000 * (NINE == 1)
+    grey = backdrop(image, viewer.add_image(image), NINE > 0)[..., 0]
+    assert np.median(grey[NINE == 5]) > 70 and np.median(grey[NINE == 0]) < 35
 
 
 def test_a_grey_picture_saved_as_rgb_needs_no_question(dock, try_all):

@@ -30,6 +30,8 @@ def tune(
     seed: Annotated[int, typer.Option(min=0, help="Decides the folds.")] = 0,
     include_border: compare.BorderOption = False,
     channel: common.ChannelOption = None,
+    nuclei: common.NucleiOption = None,
+    channel_files: common.ChannelFilesOption = None,
     axes: common.AxesOption = None,
     spacing: common.SpacingOption = None,
     pattern: common.PatternOption = None,
@@ -44,14 +46,19 @@ def tune(
     import signal
     from threading import Event
 
+    from cellgauge.recipe.recipe import Recipe
     from cellgauge.study import lineup, tuning
 
     if output.suffix.lower() != ".json" or output.is_dir():
         raise InputError(f"The output must be a .json file, such as recipe.json, not {output}.")
     if recipe and output.resolve() == recipe.resolve():
         raise InputError(f"{output} is the recipe to start from; write to another file.")
+    if output.exists() and not _is_tuned(output):
+        raise InputError(
+            f"{output} is not a recipe that tune wrote; move it or choose another name."
+        )
     names = lineup.method_names(methods or None, baselines)
-    start = common.recipe_from_options(None if recipe else names[0], None, assignments, recipe)
+    start = recipe and Recipe.load(recipe)
     stop = Event()
     usual_handler = signal.signal(signal.SIGINT, lambda *_: stop.set())
     try:
@@ -62,12 +69,14 @@ def tune(
                 partial=partial,
                 start=start,
                 methods=names,
-                fixed=list(common.parse_settings(assignments)),
+                fixed=common.parse_settings(assignments),
                 seed=seed,
                 include_border=include_border,
                 axes=axes,
                 spacing=common.parse_spacing(spacing),
                 channel=channel,
+                nuclei=nuclei,
+                channel_files=channel_files,
                 pattern=pattern,
                 reference_pattern=reference_pattern,
                 workers=workers,
@@ -85,3 +94,13 @@ def tune(
         common.warn(sentence)
     if tuned.report.failures:
         raise typer.Exit(1)
+
+
+def _is_tuned(path: Path) -> bool:
+    """Say whether a file holds a tuned recipe that nobody has edited since."""
+    from cellgauge.study.tuned_recipe import TunedRecipe
+
+    try:
+        return TunedRecipe.load(path).report is not None
+    except InputError:
+        return False

@@ -76,11 +76,15 @@ class Method:
     description: str = ""
     citation: str = ""
 
+    def subtracts(self, background: Background) -> bool:
+        """Say whether the background is subtracted under this setting."""
+        return self.subtracts_background if background == "auto" else background == "subtract"
+
     def find(
         self, plane: Plane, settings: Settings, model: Model | None, background: Background
     ) -> Array:
         """Run the method on a plane, with the background subtracted or kept."""
-        subtract = self.subtracts_background if background == "auto" else background == "subtract"
+        subtract = self.subtracts(background)
         options: list[object] = [model] if self.uses_model else []
         if self.subtracts_background:
             options.append(subtract)

@@ -1,16 +1,86 @@
-"""The scatters of several contestants: overlaid, or as small multiples on equal axes."""
+"""Several contestants: their ranked errors, and their scatters overlaid or side by side."""
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cellgauge.metrics.result import Columns
 from cellgauge.plots.colours import PAPER, Style, Theme
 from cellgauge.plots.guides import FONT_SIZE
 from cellgauge.plots.scatter import Scatter, fitting_low
-from cellgauge.plots.series import Series, one_series
+from cellgauge.plots.series import Series, measure_series, one_series
+
+#: With more images than this, the dots of single images would hide the interval.
+_MOST_DOTS = 200
+
+
+class RankedError(NamedTuple):
+    """A contestant's match error, with its 95% interval, its value on each image, and its group."""
+
+    style: Style
+    error: float
+    interval: tuple[float, float] | None
+    by_image: Sequence[float]
+    group: str
+
+
+def ranking_figure(ranked: Sequence[RankedError], cells: Sequence[Columns]) -> Figure:
+    """Draw a figure two columns wide: every contestant's error, and the first ones' scatters."""
+    heights = 0.6 + 0.21 * len(ranked), 2.5
+    figure = Figure((7.0, sum(heights)), layout="constrained", facecolor=PAPER.background)
+    top, bottom = (
+        figure.add_subfigure(place) for place in figure.add_gridspec(2, height_ratios=heights)
+    )
+    _draw_ranking(top.add_subplot(), ranked)
+    series = [measure_series(one, "status") for one in cells]
+    low, legend = fitting_low([one for several in series for one in several]), {}
+    for index, (entry, several) in enumerate(zip(ranked, series, strict=False)):
+        scatter = Scatter(bottom.add_subplot(1, len(cells), index + 1, box_aspect=1), words=False)
+        scatter.show(several, low=low)
+        scatter.axes.set_title(entry.style.name, size=FONT_SIZE, parse_math=False)
+        scatter.axes.set_xlabel("Share of the cell found (TET)")
+        scatter.axes.set_ylabel("Share of the mask right (TEE)")
+        scatter.axes.label_outer()
+        legend |= {handle.get_label(): handle for handle in scatter.legend_handles(counts=False)}
+    bottom.legend(
+        handles=list(legend.values()),
+        loc="outside right center",
+        frameon=False,
+        fontsize=FONT_SIZE,
+        handletextpad=0.2,
+    )
+    for letter, part in zip("ab", (top, bottom), strict=True):
+        part.text(0.004, 1, letter, va="top", weight="bold", size=FONT_SIZE + 3)
+    return figure
+
+
+def _draw_ranking(axes: Axes, ranked: Sequence[RankedError]) -> None:
+    for place, (style, error, interval, by_image, _) in enumerate(ranked):
+        axes.barh(place, error, 0.7, color=style.colour, alpha=0.6, linewidth=0)
+        if 1 < len(by_image) <= _MOST_DOTS:
+            heights = place + np.linspace(-0.22, 0.22, len(by_image))
+            axes.plot(by_image, heights, ".", color=PAPER.text, alpha=0.45, ms=3, mew=0)
+        if interval:
+            axes.plot(interval, [place] * 2, "-|", color=PAPER.text, lw=0.9, ms=5)
+    axes.set_yticks(range(len(ranked)), [one.style.name for one in ranked], parse_math=False)
+    axes.set(xlim=(0, None), ylim=(len(ranked) - 0.5, -0.5))
+    axes.set_xlabel("Match error (0 is perfect)", size=FONT_SIZE)
+    axes.tick_params(labelsize=FONT_SIZE, length=2)
+    axes.spines[["top", "right"]].set_visible(False)
+    if len({one.group for one in ranked}) > 1:
+        for place, one in enumerate(ranked):
+            axes.text(
+                1.01,
+                place,
+                one.group,
+                transform=axes.get_yaxis_transform(),
+                va="center",
+                size=FONT_SIZE,
+            )
 
 
 def panel_figure(series: Sequence[Series], low: float) -> Figure:

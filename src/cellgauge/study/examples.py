@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +13,17 @@ import scipy
 
 from cellgauge.core.arrays import format_shape
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Channel, Image, Spacing, single_channel
+from cellgauge.core.image import Channel, Image, Spacing, as_image, single_channel
 from cellgauge.core.progress import unreported
 from cellgauge.core.reference import Reference
-from cellgauge.io.images import read_image
+from cellgauge.io.channel_files import ChannelFiles
+from cellgauge.io.entries import ImageEntry, file_entry
 from cellgauge.io.labels import read_labels
-from cellgauge.io.pairing import pair_files
+from cellgauge.io.sources import pair_images
 from cellgauge.metrics.evaluation import Evaluation, evaluate
+from cellgauge.recipe.cache import StageCache
+from cellgauge.recipe.pipeline import Segmentation
+from cellgauge.recipe.recipe import Recipe
 
 LOOKS_PARTIAL = (
     "Most objects lie outside the drawn cells and count as errors; if only some cells are drawn, "
@@ -43,7 +47,10 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One plane or volume of one channel, its reference, and other tools' masks by name."""
+    """One plane or volume, its reference, and other tools' masks by name.
+
+    ``image`` is the channel on which the reference was drawn, and ``channels`` holds them all.
+    """
 
     name: str
     image: Image
@@ -52,6 +59,16 @@ class Example:
     condition: str = ""
     include_border: bool = False
     frame: int = 0
+    channels: Image | None = None
+
+    def pixels_for(self, recipe: Recipe) -> Image:
+        """Return all the channels for a recipe that names some, and else ``image``."""
+        names_none = recipe.channel is None and recipe.nuclei is None
+        return self.image if names_none or self.channels is None else self.channels
+
+    def apply(self, recipe: Recipe, cache: StageCache | None = None) -> Segmentation:
+        """Run a recipe."""
+        return recipe.apply(self.pixels_for(recipe), cache=cache)
 
     def evaluate(self, labels: Any) -> Evaluation:
         """Score labels against the reference."""
@@ -78,13 +95,24 @@ class Source:
     @property
     def is_stored(self) -> bool:
         """Whether all of it is in files."""
-        return all(map(_is_path, (self.image, self.reference, *self.masks.values())))
+        parts = (self.image, self.reference, *self.masks.values())
+        return all(_is_path(part) or isinstance(part, ImageEntry) for part in parts)
+
+    def stored_files(self) -> list[Path]:
+        """List the files of a source that ``is_stored``."""
+        image = self.image.stored_files() if isinstance(self.image, ImageEntry) else [self.image]
+        return list(map(Path, (*image, self.reference, *self.masks.values())))
 
     def examples(self, reading: ReadOptions) -> Iterator[Example]:
         """Yield the image, or each time point of it on which something is drawn."""
-        stored = read_image(self.image, axes=reading.axes) if _is_path(self.image) else self.image
+        stored = file_entry(self.image) if _is_path(self.image) else self.image
+        if isinstance(stored, ImageEntry):
+            stored = stored.read(reading.axes)
         axes = reading.axes or getattr(stored, "axes", None) or self._implied_axes(stored)
         image = single_channel(stored, axes, reading.spacing, reading.channel)
+        has_channels = np.ndim(stored) > image.ndim
+        inferred = "CYX" if has_channels and np.shape(stored)[1:] == image.shape else None
+        channels = as_image(stored, axes or inferred, reading.spacing)
         order = "".join(
             axis for axis in (axes or str(image.axes)).upper() if axis in str(image.axes)
         )
@@ -129,6 +157,7 @@ class Source:
                 self.condition,
                 reading.include_border,
                 frame,
+                _time_point(channels, frame),
             )
 
     def _implied_axes(self, image: Any) -> str | None:
@@ -150,11 +179,12 @@ def gather(
     masks: Mapping[str, Any] | None = None,
     conditions: Sequence[str] | None = None,
     patterns: Patterns = (None, None),
+    channel_files: ChannelFiles | None = None,
 ) -> Gathered:
     """Pair images with references and masks: one of each, lists of them, or folders."""
     masks = masks or {}
     if _is_path(images) and _is_path(references):
-        sources, unpaired = _from_folders(images, references, masks, patterns)
+        sources, unpaired = _from_folders(images, references, masks, patterns, channel_files)
     else:
         sources, unpaired = _from_lists(images, references, masks), []
     if conditions is not None:
@@ -183,24 +213,36 @@ def _from_lists(images: Any, references: Any, masks: Mapping[str, Any]) -> list[
 
 
 def _from_folders(
-    images: Any, references: Any, masks: Mapping[str, Any], patterns: Patterns
+    images: Any,
+    references: Any,
+    masks: Mapping[str, Any],
+    patterns: Patterns,
+    channel_files: ChannelFiles | None,
 ) -> Gathered:
     """Keep the images that have a reference and every mask, so that all are judged alike."""
-    pairing = pair_files(images, references, patterns=patterns)
-    others = [pair_files(images, tool, patterns=(patterns[0], None)) for tool in masks.values()]
+    pairing = pair_images(images, references, patterns, channel_files)
+    others = [
+        pair_images(images, tool, (patterns[0], None), channel_files) for tool in masks.values()
+    ]
     partners = [{pair.name: pair.second.absolute() for pair in one.pairs} for one in others]
     sources, unpaired = [], list(pairing.unpaired)
     for pair in pairing.pairs:
         found = {name: paths.get(pair.name) for name, paths in zip(masks, partners, strict=True)}
         if lacking := [name for name, path in found.items() if path is None]:
-            unpaired.append(f"{pair.first} has no mask from {' or '.join(lacking)}.")
+            unpaired.append(f"{pair.name} has no mask from {' or '.join(lacking)}.")
             continue
         condition = "/".join(PurePosixPath(pair.name).parts[:-1])
-        paths = pair.first.absolute(), pair.second.absolute()
-        sources.append(Source(pair.name, *paths, found, condition))
+        sources.append(Source(pair.name, pair.first, pair.second.absolute(), found, condition))
     if not sources:
         raise InputError("No image has both a reference and a mask from every tool.")
     return Gathered(sources, unpaired)
+
+
+def _time_point(image: Image, frame: int) -> Image:
+    if (axis := str(image.axes).find("T")) < 0:
+        return image
+    data = image.data[(slice(None),) * axis + (frame,)]
+    return replace(image, data=data, axes=str(image.axes).replace("T", ""))
 
 
 def _listed(values: Any) -> list[Any]:

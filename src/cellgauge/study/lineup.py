@@ -1,39 +1,38 @@
 """Which recipes take part in a comparison or a search, and what they are called."""
 
 from collections.abc import Sequence
+from itertools import count
 
-from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.external.function import Function
+from cellgauge.methods.registry import METHODS, find_method
 from cellgauge.recipe.recipe import Recipe
 
-DEFAULT_METHOD = Recipe.create().method
+#: Names of methods, or functions from a 2D array to labels.
+Methods = Sequence[str | Function]
 
 
-def method_names(methods: Sequence[str] | None = None, baselines: bool = False) -> list[str]:
-    """Check the methods asked for, or list the everyday ones; the baselines join on request."""
+def method_names(methods: Methods | None = None, baselines: bool = False) -> list[str | Function]:
+    """Check the methods asked for, or list the everyday ones and any installed tools."""
+    chosen: list[str | Function]
     if methods is None:
-        names = [name for name, method in METHODS.items() if method.group == "everyday"]
+        chosen = [name for name, method in METHODS.items() if method.group != "baseline"]
     else:
-        asked = [methods] if isinstance(methods, str) else methods
-        names = [Recipe.create(name).method for name in asked]
+        asked = [methods] if isinstance(methods, str) or callable(methods) else methods
+        chosen = [one if callable(one) else find_method(one).name for one in asked]
     if baselines:
-        names += [name for name, method in METHODS.items() if method.group == "baseline"]
-    return list(dict.fromkeys(names))
+        chosen += [name for name, method in METHODS.items() if method.group == "baseline"]
+    return [one for index, one in enumerate(chosen) if one not in chosen[:index]]
 
 
-def splitter_variants(name: str, recipe: Recipe) -> dict[str, Recipe]:
-    """Return the recipe with each other splitter, under names such as ``otsu + geodesic``."""
-    return {
-        name + _ending(split): recipe.with_splitter(split)
-        for split in SPLITTERS
-        if split != recipe.split
-    }
-
-
-def without_splitter(name: str) -> str:
-    """Return the name from which :func:`splitter_variants` made this one, or else the same."""
-    return next(
-        (name.removesuffix(end) for end in map(_ending, SPLITTERS) if name.endswith(end)), name
-    )
+def named_recipes(template: Recipe, methods: Methods) -> list[tuple[str, Recipe]]:
+    """Give a recipe each method in turn. Functions of one name, such as lambdas, are numbered."""
+    named: dict[str, Recipe] = {}
+    for method in methods:
+        recipe = template.with_method(method)
+        names = (f"{recipe.method} {n}".removesuffix(" 1") for n in count(1))
+        taken = [*named, *(methods if callable(method) else ())]
+        named[next(name for name in names if name not in taken)] = recipe
+    return list(named.items())
 
 
 def describe(recipe: Recipe) -> str:
@@ -45,7 +44,3 @@ def describe(recipe: Recipe) -> str:
         if value != specs[name].default
     ]
     return ", ".join([f"method {recipe.method}", f"splitter {recipe.split}", *changed])
-
-
-def _ending(split: str) -> str:
-    return f" + {'no split' if split == 'none' else split}"

@@ -11,7 +11,7 @@ from cellgauge.metrics.evaluation import Evaluation
 from cellgauge.metrics.result import Columns
 
 #: With fewer uncopied cells than this, a copied cell counts for every mask but its source.
-_ENOUGH_OWN_CELLS = 5
+ENOUGH_OWN_CELLS = 5
 
 
 class MatchErrors(NamedTuple):
@@ -75,4 +75,4 @@ def copied_cells(result: Evaluation, name: str) -> BoolArray:
 
 def enough_own_cells(counted: BoolArray, copied: BoolArray) -> bool:
     """Say whether the cells that were not copied can judge by themselves."""
-    return int(np.count_nonzero(counted & ~copied)) >= _ENOUGH_OWN_CELLS
+    return int(np.count_nonzero(counted & ~copied)) >= ENOUGH_OWN_CELLS

@@ -1,9 +1,10 @@
 """Ranking by paired t-tests with Bonferroni's correction, as in Gharipour & Liew's Table 6."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, cycle, product, starmap
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,16 @@ ALPHA = 0.05
 
 
 class PairedTest(NamedTuple):
-    """A two-sided paired t-test. ``t`` and ``p`` are NaN with fewer than two pairs."""
+    """A two-sided paired t-test. Below two pairs, ``t``, ``p`` and ``margin`` are NaN.
+
+    ``margin`` is half the width of the difference's 95% confidence interval.
+    """
 
     pairs: int
     difference: float
     t: float
     p: float
+    margin: float
 
 
 def paired_t_test(first: ArrayLike, second: ArrayLike) -> PairedTest:
@@ -31,19 +36,23 @@ def paired_t_test(first: ArrayLike, second: ArrayLike) -> PairedTest:
     pairs = len(differences)
     mean = float(differences.mean()) if pairs else math.nan
     if pairs < 2:
-        return PairedTest(pairs, mean, math.nan, math.nan)
+        return PairedTest(pairs, mean, math.nan, math.nan, math.nan)
     if standard_error := differences.std(ddof=1) / math.sqrt(pairs):
         t = float(mean / standard_error)
     else:
         t = math.copysign(math.inf, mean) if mean else 0.0
-    return PairedTest(pairs, mean, t, float(2 * scipy.special.stdtr(pairs - 1, -abs(t))))
+    p = float(2 * scipy.special.stdtr(pairs - 1, -abs(t)))
+    return PairedTest(
+        pairs, mean, t, p, float(scipy.special.stdtrit(pairs - 1, 0.975) * standard_error)
+    )
 
 
 @dataclass(frozen=True)
 class Ranking:
     """Contestants from best to worst; ``str()`` writes them as ``A > B = C``.
 
-    Each sign compares two neighbours, so the ends of a chain of ``=`` may still differ.
+    No two names in a run of ``=`` differ significantly. ``>`` means that every name in the run
+    before it beats every name in the run after it, and ``>=`` that only some do.
 
     Attributes
     ----------
@@ -79,9 +88,39 @@ class Ranking:
         """Say whether two contestants differ significantly."""
         return self.corrected_p(first, second) < self.alpha
 
+    def interval(self, first: str, second: str) -> tuple[float, float]:
+        """Return the 95% confidence interval of the first's score less the second's."""
+        test = self.tests.get((first, second)) or self.tests[second, first]
+        difference = test.difference if (first, second) in self.tests else -test.difference
+        return difference - test.margin, difference + test.margin
+
+    def groups(self, order: Sequence[str]) -> dict[str, str]:
+        """Give each name letters, such that no two names that share one differ significantly."""
+        letters = dict.fromkeys(order, "")
+        reached, unused = 0, cycle(ascii_letters)
+        for start in range(len(order)):
+            if (stop := start + len(self._first_run(order[start:]))) > reached:
+                reached, letter = stop, next(unused)
+                for name in order[start:stop]:
+                    letters[name] += letter
+        return letters
+
+    def _first_run(self, names: Sequence[str]) -> list[str]:
+        """Return as many of the first names as can be taken with no two that differ."""
+        run: list[str] = []
+        for name in names:
+            if any(self.differ(name, other) for other in run):
+                break
+            run.append(name)
+        return run
+
     def __str__(self) -> str:
-        rest = (f" {'>' if self.differ(a, b) else '='} {b}" for a, b in pairwise(self.order))
-        return "".join([*self.order[:1], *rest])
+        text, before, rest = "", list[str](), self.order
+        while run := self._first_run(rest):
+            is_clear = all(starmap(self.differ, product(before, run)))
+            text += (" > " if is_clear else " >= ") * bool(before) + " = ".join(run)
+            before, rest = run, rest[len(run) :]
+        return text
 
 
 def rank(

@@ -1,8 +1,11 @@
 """The contestants, and what each of them makes of an image."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import cycle
+from threading import Lock
 from time import perf_counter
 from typing import Any
 
@@ -10,34 +13,53 @@ import numpy as np
 
 from cellgauge.core.arrays import Array
 from cellgauge.core.errors import InputError
-from cellgauge.methods.registry import METHODS
+from cellgauge.methods.registry import SPLITTERS
+from cellgauge.plots.colours import CONTESTANT_COLOURS, Style
 from cellgauge.recipe.cache import StageCache
+from cellgauge.recipe.common import CommonSettings
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.examples import Example
-from cellgauge.study.lineup import splitter_variants
+from cellgauge.study.tuned_recipe import tuning_folds
+
+_MARKERS = "osD^vP<h>"
+_WAITING_IS_NOT_TIMED = Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Contestant:
     """A recipe or, without one, the masks that come with each image under this name.
 
-    ``alias`` is the name under which a reference knows the masks, if that is another.
+    ``alias`` is the name under which a reference knows its masks, if that is another.
     """
 
     name: str
     recipe: Recipe | None = None
     alias: str = ""
+    colour: str = CONTESTANT_COLOURS[0]
 
     @property
     def cost(self) -> float:
         """Its rough time, relative to Otsu's."""
-        return METHODS[self.recipe.method].cost if self.recipe else 0.0
+        return self.recipe.declared_method.cost if self.recipe else 0.0
+
+    def style(self, name: str) -> Style:
+        """Return how its points look, under the name of its row."""
+        return Style(
+            name, self.colour, _MARKERS[CONTESTANT_COLOURS.index(self.colour) % len(_MARKERS)]
+        )
 
     @cached_property
     def with_other_splitters(self) -> list[Contestant]:
         """A contestant for each splitter but its own."""
-        variants = splitter_variants(self.name, self.recipe) if self.recipe else {}
-        return [Contestant(name, recipe) for name, recipe in variants.items()]
+        if self.recipe is None or self.recipe.keeps_labels:
+            return []
+        recipes = (
+            self.recipe.with_splitter(name) for name in SPLITTERS if name != self.recipe.split
+        )
+        return [
+            replace(self, name=f"{self.name} + {one.split}", recipe=one, alias=self.name)
+            for one in recipes
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,20 +83,16 @@ class Attempt:
         return next((labels for ids, labels in self.held_out if cell in ids), self.labels)
 
 
-def enrol(
-    methods: Sequence[str], recipes: Mapping[str, Recipe], masks: Sequence[str]
-) -> list[Contestant]:
-    """List methods, recipes and masks as contestants, each under a name of its own."""
-    contestants = [Contestant(name, Recipe.create(name)) for name in methods]
-    contestants += [Contestant(str(name), recipe) for name, recipe in recipes.items()]
-    contestants += [Contestant(name) for name in masks]
-    names = [contestant.name for contestant in contestants]
+def enrol(entries: Sequence[tuple[str, Recipe | None]]) -> list[Contestant]:
+    """Make a contestant of each recipe, or of each name of masks, with a colour of its own."""
+    names = [name for name, _ in entries]
     if not names:
         raise InputError("There is nothing to compare; give a method, a recipe or a mask.")
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"Two contestants are called {name!r}; give one another name.")
-    return contestants
+    pairs = zip(entries, cycle(CONTESTANT_COLOURS))
+    return [Contestant(name, recipe, colour=colour) for (name, recipe), colour in pairs]
 
 
 def attempt(contestant: Contestant, example: Example) -> Attempt:
@@ -82,23 +100,34 @@ def attempt(contestant: Contestant, example: Example) -> Attempt:
     recipe = contestant.recipe
     if recipe is None:
         return Attempt(example.masks[contestant.name])
-    _compile(recipe.method, recipe.split)
-    started = perf_counter()
-    found = recipe.apply(example.image)
-    seconds = perf_counter() - started
-    report, stages = getattr(recipe, "report", None), StageCache()
+    with nullcontext() if recipe.declared_method.in_threads else _WAITING_IS_NOT_TIMED:
+        if not recipe.unregistered:
+            _warm_up(
+                Recipe(
+                    recipe.method,
+                    recipe.split,
+                    CommonSettings(),
+                    recipe.method_settings,
+                    recipe.split_settings,
+                )
+            )
+        started = perf_counter()
+        found = example.apply(recipe)
+        seconds = perf_counter() - started
+    stages = StageCache()
     held_out = [
-        (fold.held_out[example.fingerprint], fold.recipe.run(example.image, cache=stages))
-        for fold in (report.folds if report else ())
+        (fold.held_out[example.fingerprint], example.apply(fold.recipe, stages).labels)
+        for fold in tuning_folds(recipe)
         if example.fingerprint in fold.held_out
     ]
     return Attempt(found.labels, seconds, found.diameter, held_out)
 
 
 @cache
-def _compile(method: str, split: str) -> None:
-    """Run on two touching discs, so that loading kernels does not count as a method's time."""
+def _warm_up(recipe: Recipe) -> None:
+    """Run on two touching discs, so that loading kernels or weights is not timed."""
     rows, columns = np.ogrid[:48, :64]
     discs = np.hypot(rows - 24, np.abs(columns - 32) - 9) < 11
     noise = np.random.default_rng(0).normal(100, 5, discs.shape)
-    Recipe.create(method, split).run((1000 * discs + noise).astype(np.uint16))
+    with suppress(InputError):  # If it fails on the real image too, that is reported.
+        recipe.run((1000 * discs + noise).astype(np.uint16))

@@ -1,21 +1,24 @@
 """The public call."""
 
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored
+from cellgauge.io.channel_files import ChannelFiles
+from cellgauge.io.output import writing_files
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison.attempts import enrol
 from cellgauge.study.comparison.journal import Journal
-from cellgauge.study.comparison.result import Comparison
+from cellgauge.study.comparison.result import Comparison, report_files
 from cellgauge.study.comparison.rounds import Rounds
 from cellgauge.study.examples import ReadOptions, gather
-from cellgauge.study.lineup import method_names
-from cellgauge.study.tuning.tuned import TunedRecipe
+from cellgauge.study.lineup import Methods, method_names, named_recipes
+from cellgauge.study.tuned_recipe import TunedRecipe
 
 
 def compare(
@@ -23,7 +26,7 @@ def compare(
     references: Any,
     *,
     partial: bool = False,
-    methods: Sequence[str] | None = None,
+    methods: Methods | None = None,
     baselines: bool = False,
     splitters: bool = True,
     recipes: Mapping[str, Recipe | PathLike] | None = None,
@@ -33,8 +36,10 @@ def compare(
     axes: str | None = None,
     spacing: Spacing | None = None,
     channel: Channel | None = None,
+    nuclei: Channel | None = None,
     pattern: str | None = None,
     reference_pattern: str | None = None,
+    channel_files: ChannelFiles | None = None,
     output: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -50,9 +55,10 @@ def compare(
     partial
         Only some cells are drawn, so undrawn ones count against nothing.
     methods, baselines
-        The methods to run, by default the everyday ones; whether to add Gharipour & Liew's.
+        The methods to run, as names or as functions from a 2D array to labels; by default the
+        everyday ones and any installed tools. Whether to add Gharipour & Liew's baselines.
     splitters
-        Also run each splitter on the best method. A binary reference cannot rank them.
+        Also run each splitter on the best method, whose row then takes the best of them.
     recipes
         Further recipes, or their files, by name. A tuned one shows its held-out score on the
         cells that it was tuned to.
@@ -62,8 +68,12 @@ def compare(
         A name for each image's condition. In a folder it is the image's subfolder.
     include_border, axes, spacing, channel
         As in :func:`cellgauge.evaluate`.
+    nuclei
+        The nuclear channel, for a reference of whole cells. Each method then finds the nuclei.
     pattern, reference_pattern
         Take only such files from a folder, and pair them by the ``*``: ``"*_ch1.tif"``.
+    channel_files
+        As in :func:`cellgauge.read_image`, for a folder with a file per channel.
     output
         A folder for the report and its tables. The scores of image files then wait there and not
         in memory, and a run that was interrupted resumes.
@@ -75,25 +85,36 @@ def compare(
     Returns
     -------
     Comparison
-        Printing it gives the verdict, the ranked table and the rankings as ``A > B = C``.
+        Printing it gives the verdict, the ranked table and the rankings as ``A > B = C``. Its
+        ``best`` and ``recipe`` are the advice, and ``None`` if that rests on ``disputed`` objects.
     """
+    files = [path for path in (recipes or {}).values() if not isinstance(path, Recipe)]
     saved = {
-        name: recipe if isinstance(recipe, Recipe) else TunedRecipe.load(recipe)
+        str(name): recipe if isinstance(recipe, Recipe) else TunedRecipe.load(recipe)
         for name, recipe in (recipes or {}).items()
     }
-    names = method_names(methods, baselines)
-    contestants = enrol(names, saved, list(masks or ()))
-    sources, unpaired = gather(images, references, masks, conditions, (pattern, reference_pattern))
-    on_disk = output is not None and all(source.is_stored for source in sources)
-    journal = Journal(Path(output)) if output is not None and on_disk else None
-    reading = ReadOptions(partial, include_border, axes, spacing, channel)
-    rounds = Rounds(sources, reading, journal, workers=workers, scheduler=scheduler)
-    with monitored(progress, cancel):
-        (result,) = rounds.run(contestants, names if splitters else ())
-        result.unpaired = tuple(unpaired)
+    template = Recipe.create(channel=channel, nuclei=nuclei)
+    if template.outlined_channel is None:
+        named = (recipe.outlined_channel for recipe in saved.values())
+        template = Recipe.create(channel=next((one for one in named if one is not None), None))
+    own = named_recipes(template, method_names(methods, baselines))
+    contestants = enrol([*own, *saved.items(), *dict.fromkeys(masks or ()).items()])
+    patterns = pattern, reference_pattern
+    sources, unpaired = gather(images, references, masks, conditions, patterns, channel_files)
+    options = ReadOptions(partial, include_border, axes, spacing, template.outlined_channel)
+    methods_in_use = [one.recipe.declared_method for one in contestants if one.recipe]
+    # Nothing shows whether another tool's code or weights have changed since the last run.
+    can_resume = all(source.is_stored for source in sources) and all(
+        method.group != "external" for method in methods_in_use
+    )
+    journal = Journal(Path(output)) if output is not None and can_resume else None
+    rounds = Rounds(sources, options, journal, workers=workers, scheduler=scheduler)
+    reserving = (
+        nullcontext() if output is None else writing_files(output, report_files(output, files))
+    )
+    with monitored(progress, cancel), reserving:
+        (result,) = rounds.run(contestants, dict(own) if splitters else ())
+        result = replace(result, unpaired=tuple(unpaired))
         if output is not None:
-            inputs = [
-                path for path in (recipes or {}).values() if isinstance(path, str | os.PathLike)
-            ]
-            result.save(output, keep=inputs)
+            result.save(output, keep=files)
     return result

@@ -14,9 +14,11 @@ from cellgauge.io.records import (
     stamp,
 )
 from cellgauge.study.comparison.attempts import Contestant
+from cellgauge.study.comparison.disputes import Objects
 from cellgauge.study.comparison.gallery import Thumbnail
 from cellgauge.study.comparison.scores import ImageScores, Score
 from cellgauge.study.examples import ReadOptions, Source
+from cellgauge.study.tuned_recipe import tuning_folds
 
 
 class Journal:
@@ -28,10 +30,18 @@ class Journal:
     @staticmethod
     def key(source: Source, contestants: Sequence[Contestant], reading: ReadOptions) -> str:
         """Name the result of one round on the files of one source, as they are now."""
-        paths = map(Path, (source.image, source.reference, *source.masks.values()))
-        files = [(str(path.absolute()), stamp(path)) for path in paths]
-        folds = [getattr(getattr(one.recipe, "report", None), "folds", ()) for one in contestants]
-        facts = (code_digest(), source.name, source.condition, files, contestants, folds, reading)
+        files = [(str(path.absolute()), stamp(path)) for path in source.stored_files()]
+        folds = [tuning_folds(one.recipe) for one in contestants]
+        facts = (
+            code_digest(),
+            source.name,
+            source.condition,
+            files,
+            contestants,
+            folds,
+            reading,
+            source.image,
+        )
         return digest(repr(facts))
 
     def get(self, key: str) -> list[ImageScores]:
@@ -49,5 +59,7 @@ class Journal:
 
 def _image_scores(scores: dict[str, Any], **facts: Any) -> ImageScores:
     for name, stored in scores.items():
-        scores[name] = Score(**stored | {"worst": [Thumbnail(*one) for one in stored["worst"]]})
+        worst = [Thumbnail(*one) for one in stored.pop("worst")]
+        objects = stored.pop("objects")
+        scores[name] = Score(**stored, worst=worst, objects=objects and Objects(**objects))
     return ImageScores(**facts, scores=scores)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from cellgauge.study.comparison.attempts import Attempt, Contestant, attempt
+from cellgauge.study.comparison.disputes import Answer
 from cellgauge.study.comparison.result import Comparison
 from cellgauge.study.comparison.rounds import KeptAttempts, Rounds
 from cellgauge.study.examples import Example
@@ -26,12 +27,17 @@ class LiveComparison:
         self._kept: KeptAttempts = WeakKeyDictionary()
 
     def run(
-        self, examples: Sequence[Example], contestants: Sequence[Contestant], split: Collection[str]
+        self,
+        examples: Sequence[Example],
+        contestants: Sequence[Contestant],
+        split: Collection[str],
+        answers: Sequence[Answer] = (),
+        in_full: bool = False,
     ) -> Iterator[Snapshot]:
         """Yield the standings as new results arrive, and at the end; see :meth:`Rounds.run`."""
-        rounds = Rounds(examples, kept=self._kept, in_full=False)
+        rounds = Rounds(examples, kept=self._kept, in_full=in_full, answers=tuple(answers))
         for result in rounds.run(contestants, split, stepwise=True):
-            scores = {image.image: image.scores for image in result.scores}
+            scores = {image.image: image.scores for image in result.standings.scores}
             usable = [example for example in examples if example.name in scores]
             attempts = {
                 name: [

@@ -3,6 +3,7 @@
 import base64
 import platform
 from collections import defaultdict
+from collections.abc import Sequence
 from heapq import nlargest
 from importlib.metadata import version
 from importlib.resources import files
@@ -15,42 +16,50 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cellgauge import __version__
-from cellgauge.core.atomic import atomic_path
 from cellgauge.metrics.result import Columns
 from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR, STATUS_STYLES
-from cellgauge.plots.comparison import panel_figure
+from cellgauge.plots.comparison import RankedError, panel_figure, ranking_figure
+from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import fitting_low
 from cellgauge.plots.series import measure_series
 from cellgauge.study.comparison import wording
 from cellgauge.study.comparison.gallery import GALLERY_SIZE, Thumbnail
-from cellgauge.study.comparison.standings import MEASURES
+from cellgauge.study.comparison.standings import MEASURES, Row
 from cellgauge.study.lineup import describe
 
 if TYPE_CHECKING:
     from cellgauge.study.comparison.result import Comparison
 
-#: A scatter shows a random sample beyond this many cells.
-_MOST_POINTS = 5000
+#: A scatter shows a random sample beyond this many cells, so that its points stay vectors.
+_MOST_POINTS = 1300
+#: The figure shows the scatters of this many contestants.
+_LEADERS = 3
 #: More conditions than this have no colours of their own, and the scatters go by status alone.
 _MOST_COLOURS = 7
 _LIBRARIES = ("numpy", "scipy", "scikit-image", "numba")
 
 
-def write_report(comparison: Comparison, path: Path) -> None:
-    """Write the report atomically."""
+def write_report(comparison: Comparison, folder: Path) -> None:
+    """Write the page, and beside it the figure and the paragraph for a paper."""
     source = (files(__package__) / "report.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
-    standings = comparison.standings
+    ranked = [row for row in comparison.rows if row.rank]
     points, worst = _sample(comparison)
     by_condition = _by_condition(comparison)
     in_colours = 1 < len(by_condition["names"]) <= _MOST_COLOURS
+    figure = _figure(comparison, ranked, points) if ranked else None
+    if figure:
+        save_figure(figure, folder / "figure.svg")
+        save_figure(figure, folder / "figure.pdf")
+    if paragraph := comparison.methods_paragraph:
+        (folder / "methods.txt").write_text(paragraph + "\n", "utf-8", "backslashreplace")
     page = template.render(
         comparison=comparison,
-        standings=standings,
-        tied={row.name for row in standings.tied} if standings.ranked else set(),
-        notes=wording.notes(standings),
-        columns=wording.applicable_columns(standings.ranked),
-        longest_bar=max([0.01, *(row.high or row.match_error or 0 for row in standings.ranked)]),
+        standings=comparison.standings,
+        ranked=ranked,
+        notes=wording.notes(comparison),
+        columns=wording.applicable_columns(ranked),
+        figure=figure and base64.b64encode((folder / "figure.svg").read_bytes()).decode(),
         measures=MEASURES,
         by_condition=by_condition,
         scatters=_scatters(points, "status"),
@@ -61,42 +70,27 @@ def write_report(comparison: Comparison, path: Path) -> None:
         colours={"reference": REFERENCE_COLOUR, "mask": MASK_COLOUR},
         versions={"cellgauge": __version__, "Python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        paragraph=methods_paragraph(comparison),
+        paragraph=paragraph,
         describe=describe,
         number=wording.number,
         counted=wording.counted,
     )
-    with atomic_path(path) as draft:
-        draft.write_text(page, "utf-8", "backslashreplace")
+    (folder / "report.html").write_text(page, "utf-8", "backslashreplace")
 
 
-def methods_paragraph(comparison: Comparison) -> str:
-    """Describe the comparison for a paper's methods section."""
+def _figure(comparison: Comparison, ranked: Sequence[Row], points: dict[str, Columns]) -> Figure:
     standings = comparison.standings
-    if not standings.ranked:
-        return ""
-    best, count = standings.ranked[0], wording.counted
-    border = "included" if comparison.reading.include_border else "excluded"
-    added = ", with each added object counted as 1" if best.added is not None else ""
-    interval = "" if best.low is None else f" (95% CI {best.low:.3f} to {best.high:.3f})"
-    sentences = [
-        f"We compared {count(len(standings.ranked), 'segmentation')} with a reference of "
-        f"{count(best.cells, 'cell')} in {count(standings.images, 'image')}, using cellgauge "
-        f"{__version__}; cells that touch the image border were {border}.",
-        "Segmentations were ranked by match error, the mean of 1 − IoU between each reference cell "
-        f"and the object that overlaps it most{added}.",
-        "Each cell was also scored by TET, TEE and d_seg (Dima et al., Cytometry A 79:545, 2011).",
-        f"Differences were tested by two-sided t-tests, paired by {standings.unit}, at a "
-        "significance level of 0.05 after Bonferroni's correction.",
-        f"The lowest match error, {wording.number(best.match_error)}{interval}, was that of "
-        f"{best.name}.",
+    bars = [
+        RankedError(
+            comparison.contestants[row.name].style(row.name),
+            standings.errors[row.name],
+            None if row.low is None or row.high is None else (row.low, row.high),
+            [one["match_error"] for one in standings.records[row.name] if one["cells"]],
+            row.group,
+        )
+        for row in ranked
     ]
-    if tied := standings.tied:
-        names = ", ".join(row.name for row in tied)
-        sentences.append(f"The tests could not rule out {names} as equally good.")
-    if recipe := comparison.recipes.get(best.name):
-        sentences.append(f"It used {describe(recipe)}, and otherwise the default settings.")
-    return " ".join(sentences + wording.notes(standings))
+    return ranking_figure(bars, [points[row.name] for row in ranked[:_LEADERS]])
 
 
 def _sample(comparison: Comparison) -> tuple[dict[str, Columns], dict[str, list[Thumbnail]]]:
@@ -105,13 +99,13 @@ def _sample(comparison: Comparison) -> tuple[dict[str, Columns], dict[str, list[
     share = _MOST_POINTS / max(comparison.standings.cells, 1)
     pieces: dict[str, list[Columns]] = defaultdict(list)
     worst: dict[str, list[Thumbnail]] = {row.name: [] for row in ranked}
-    for scored in comparison.scores:
+    for scored in comparison.standings.scores:
         chosen = None
         for name in worst:
             score = scored.scores[name]
             cells = score.cells
             chosen = rng.random(len(cells["tet"])) < share if chosen is None else chosen
-            shown = chosen & (scored.judges(name) | ~cells["counted"])
+            shown = chosen & (comparison.standings.judges(scored, name) | ~cells["counted"])
             piece = {key: cells[key][shown] for key in ("tet", "tee", "border", "status")}
             if shown.any() or not pieces[name]:
                 condition = np.full(shown.sum(), scored.condition or "(none)", object)
@@ -130,14 +124,14 @@ def _scatters(points: dict[str, Columns], colour_by: str) -> dict[str, Any]:
     every = [one for several in series.values() for one in several]
     low = fitting_low(every)
     return {
-        "pictures": {name: _png(panel_figure(several, low)) for name, several in series.items()},
+        "pictures": {name: _svg(panel_figure(several, low)) for name, several in series.items()},
         "legend": list(dict.fromkeys(one.style for one in every)),
     }
 
 
-def _png(figure: Figure) -> str:
+def _svg(figure: Figure) -> str:
     stream = BytesIO()
-    figure.savefig(stream, format="png", dpi=170)
+    figure.savefig(stream, format="svg")
     return base64.b64encode(stream.getvalue()).decode()
 
 

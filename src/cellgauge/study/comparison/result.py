@@ -1,7 +1,9 @@
 """What a comparison returns: the verdict, the rankings and the tables."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,60 +11,114 @@ import numpy as np
 import pandas as pd
 
 from cellgauge.core.atomic import PathLike
+from cellgauge.io.output import writing_files
 from cellgauge.io.tables import Table, write_csv
 from cellgauge.metrics.result import Columns
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison import wording
+from cellgauge.study.comparison.advice import Advice, advise
 from cellgauge.study.comparison.attempts import Contestant
-from cellgauge.study.comparison.scores import CELL_COLUMNS, ImageScores
-from cellgauge.study.comparison.standings import MEASURES, Standings, errors_by_image, mean_d_seg
+from cellgauge.study.comparison.disputes import Answer, DisputedObject
+from cellgauge.study.comparison.paragraph import methods_paragraph
+from cellgauge.study.comparison.scores import CELL_COLUMNS
+from cellgauge.study.comparison.standings import (
+    MEASURES,
+    Row,
+    Standings,
+    errors_by_image,
+    mean_d_seg,
+)
 from cellgauge.study.examples import ReadOptions
+from cellgauge.study.expected_error import handicap
 from cellgauge.study.ranking import Ranking
 
 _CELL_COLUMNS = (*CELL_COLUMNS, "held_out")
-_TEST_HEADER = ("measure", "better", "worse", "pairs", "difference", "t", "p", "p_corrected")
+_TEST_HEADER = (
+    "measure",
+    "better",
+    "worse",
+    "pairs",
+    "difference",
+    "t",
+    "p",
+    "margin",
+    "p_corrected",
+)
 
 
+_RECIPE_FILE = "best_recipe.json"
+_REPORT_FILES = (
+    *("report.html", "methods.txt", "figure.svg", "figure.pdf", _RECIPE_FILE),
+    *("ranking.csv", "t_tests.csv", "by_condition.csv", "by_image.csv", "by_cell.csv"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Contestants ranked by match error. Printing it gives the verdict, table and rankings.
 
     Attributes
     ----------
-    recipes
-        The recipe of each contestant that has one, by name.
-    unpaired, failures
-        A sentence for each file that had no partner, and for each that could not be read.
+    contestants
+        By the name of their row.
+    splitters
+        The comparison of the best method with itself under each other splitter, if there was one.
+    answers
+        What the user has said of disputed objects.
+    failures, unpaired
+        A sentence for each file that could not be read, and for each that had no partner.
     """
 
-    def __init__(
-        self,
-        contestants: Sequence[Contestant],
-        scores: Iterable[ImageScores],
-        reading: ReadOptions,
-        failures: Sequence[str] = (),
-    ) -> None:
-        self.scores, self.reading = scores, reading
-        self.failures = tuple(failures)
-        self.unpaired: tuple[str, ...] = ()
-        self.contestants = {one.name: one for one in contestants}
-        self.standings = Standings([contestant.name for contestant in contestants], scores)
-        self.recipes = {one.name: one.recipe for one in contestants if one.recipe}
+    contestants: dict[str, Contestant]
+    standings: Standings
+    options: ReadOptions
+    splitters: Comparison | None = None
+    answers: tuple[Answer, ...] = ()
+    failures: tuple[str, ...] = ()
+    unpaired: tuple[str, ...] = ()
+
+    @cached_property
+    def advice(self) -> Advice:
+        """The decision, from which the verdict, ``best``, ``recipe`` and the table all follow."""
+        handicaps = {name: handicap(one.recipe) for name, one in self.contestants.items()}
+        return advise(self.standings, handicaps, self.answers)
 
     @property
     def verdict(self) -> str:
-        """Which contestant leads, and whether the references are enough to be sure."""
-        return wording.verdict(self.standings)
+        """Which contestant to use, and whether the references are enough to be sure."""
+        return wording.verdict(self)
 
     @property
     def best(self) -> str | None:
-        """The name of the contestant that the verdict puts first."""
-        return next((row.name for row in self.standings.finalists), None)
+        """The name of the contestant to use; ``None`` while that rests on ``disputed`` objects."""
+        return self.advice.best
+
+    @property
+    def recipes(self) -> dict[str, Recipe]:
+        """The recipe of each contestant that has one, by name."""
+        return {name: one.recipe for name, one in self.contestants.items() if one.recipe}
 
     @property
     def recipe(self) -> Recipe | None:
-        """The recipe that the verdict advises; another tool's masks may rank above it."""
-        names = (row.name for row in self.standings.advised)
-        return next((self.recipes[name] for name in names if name in self.recipes), None)
+        """The recipe of ``best``; if that is a set of masks, the next that has a recipe."""
+        recipes, names = self.recipes, self.advice.order if self.best else ()
+        return next((recipes[name] for name in names if name in recipes), None)
+
+    @property
+    def disputed(self) -> pd.DataFrame:
+        """The undrawn objects that decide between the leaders, with the centre of each."""
+        return pd.DataFrame(self.advice.disputed, columns=DisputedObject._fields)
+
+    def answered(self, are_cells: Sequence[bool]) -> Comparison:
+        """Decide again, given whether each of the first ``disputed`` objects is a cell."""
+        pairs = zip(self.advice.disputed, are_cells, strict=False)
+        answers = (Answer(one.image, one.centre, bool(is_cell)) for one, is_cell in pairs)
+        return replace(self, answers=(*self.answers, *answers))
+
+    @property
+    def methods_paragraph(self) -> str:
+        """The method, the reference, the rivals and the score, in words for a paper."""
+        return methods_paragraph(self)
 
     @property
     def rankings(self) -> dict[str, Ranking]:
@@ -70,10 +126,27 @@ class Comparison:
         return {name: one for name, one in self.standings.rankings.items() if one.order}
 
     @cached_property
+    def rows(self) -> list[Row]:
+        """The rows of ``table``."""
+        standings, recipes = self.standings, self.recipes
+        groups = standings.rankings["match_error"].groups(list(standings.errors))
+        ranks = {name: place for place, name in enumerate(self.advice.order, 1)}
+        splitters = {n: "none" if r.keeps_labels else r.split for n, r in recipes.items()}
+        return [
+            replace(
+                row,
+                rank=ranks.get(row.name),
+                group=groups.get(row.name, ""),
+                splitter=splitters.get(row.name, ""),
+            )
+            for row in sorted(standings.rows, key=lambda row: ranks.get(row.name, math.inf))
+        ]
+
+    @cached_property
     def table(self) -> pd.DataFrame:
         """A row per contestant, best first; one that failed has the reason as its ``note``."""
         counts = dict.fromkeys(("rank", "split", "merged", "missing", "added"), "Int64")
-        return pd.DataFrame(map(vars, self.standings.rows)).astype(counts)
+        return pd.DataFrame(map(vars, self.rows)).astype(counts)
 
     @cached_property
     def images(self) -> pd.DataFrame:
@@ -112,41 +185,47 @@ class Comparison:
         return pd.DataFrame(rows, columns=_TEST_HEADER)
 
     def save(self, folder: PathLike, keep: Collection[PathLike] = ()) -> Path:
-        """Write ``report.html``, its tables as CSV and the best recipe; return the report's path.
+        """Write the report, its figure and tables, and the best recipe; return the report's path.
 
-        A recipe file that is listed in ``keep`` is never replaced.
+        No file is replaced that cellgauge did not write, nor a recipe that is listed in ``keep``.
         """
         from cellgauge.study.comparison.report import write_report  # It loads matplotlib.
 
-        output = Path(folder)
-        write_csv(self.table, output / "ranking.csv")
-        write_csv(self.tests, output / "t_tests.csv")
-        write_csv(self.conditions, output / "by_condition.csv")
-        write_csv(self.images, output / "by_image.csv")
-        with Table() as table:
-            for columns in self._cell_tables():
-                table.add(columns)
-            table.save(output / "by_cell.csv")
-        best = (output / "best_recipe.json").resolve()
-        if self.recipe and best not in {Path(path).resolve() for path in keep}:
-            self.recipe.save(best)
-        write_report(self, output / "report.html")
-        return output / "report.html"
+        names = report_files(folder, keep)
+        with writing_files(folder, names) as staging:
+            write_csv(self.table, staging / "ranking.csv")
+            write_csv(self.tests, staging / "t_tests.csv")
+            write_csv(self.conditions, staging / "by_condition.csv")
+            write_csv(self.images, staging / "by_image.csv")
+            with Table() as table:
+                for columns in self._cell_tables():
+                    table.add(columns)
+                table.save(staging / "by_cell.csv")
+            if (recipe := self.recipe) and not recipe.unregistered and _RECIPE_FILE in names:
+                recipe.save(staging / _RECIPE_FILE)
+            write_report(self, staging)
+        return Path(folder, "report.html")
 
     def __str__(self) -> str:
-        opening = " ".join([self.verdict, *wording.notes(self.standings)])
+        opening = " ".join([self.verdict, *wording.notes(self)])
         rankings = "\n".join(f"{MEASURES[name]}: {one}" for name, one in self.rankings.items())
-        return "\n\n".join(filter(None, [opening, wording.plain_table(self.standings), rankings]))
+        return "\n\n".join(filter(None, [opening, wording.plain_table(self.rows), rankings]))
 
     __repr__ = __str__
 
     def _cell_tables(self) -> Iterator[Columns]:
-        for scored in self.scores:
+        for scored in self.standings.scores:
             for name in filter(scored.scores.__contains__, self.standings.records):
-                cells, judges = scored.scores[name].cells, scored.judges(name)
+                cells, judges = scored.scores[name].cells, self.standings.judges(scored, name)
                 keys = {"image": scored.image, "condition": scored.condition, "name": name}
                 yield {
                     **{key: np.full(len(judges), text, object) for key, text in keys.items()},
                     **{key: cells[key] for key in _CELL_COLUMNS if key in cells},
                     "judges": judges,
                 }
+
+
+def report_files(folder: PathLike, keep: Collection[PathLike]) -> list[str]:
+    """Name the files that a report writes into a folder, less those among ``keep``."""
+    kept = {Path(path).resolve() for path in keep}
+    return [name for name in _REPORT_FILES if Path(folder, name).resolve() not in kept]

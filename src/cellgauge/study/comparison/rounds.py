@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Collection, Iterator, MutableMapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -12,11 +12,15 @@ import numpy as np
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import span
 from cellgauge.study.batch import Failure, run_jobs
+from cellgauge.study.comparison.advice import lowest_expected
 from cellgauge.study.comparison.attempts import Attempt, Contestant, attempt
+from cellgauge.study.comparison.disputes import Answer
 from cellgauge.study.comparison.journal import Journal
 from cellgauge.study.comparison.result import Comparison
 from cellgauge.study.comparison.scores import ImageScores, Score, score
+from cellgauge.study.comparison.standings import Standings
 from cellgauge.study.examples import Example, ReadOptions, Source
+from cellgauge.study.expected_error import OTHER_SPLITTER
 
 #: Each contestant's labels, by the name of the example.
 KeptAttempts = MutableMapping[Contestant, dict[str, Attempt]]
@@ -41,6 +45,8 @@ class Rounds:
         If given, labels are kept in it, and those that are there already are only scored again.
     in_full
         Whether to add contour distances and pictures, which a report needs.
+    answers
+        What the user has said of disputed objects.
     """
 
     sources: Sequence[Source | Example]
@@ -50,6 +56,7 @@ class Rounds:
     in_full: bool = True
     workers: int | None = None
     scheduler: str | None = None
+    answers: tuple[Answer, ...] = ()
 
     def __post_init__(self) -> None:
         self._store: Journal | dict[str, list[ImageScores]] = self.journal or {}
@@ -61,23 +68,28 @@ class Rounds:
     ) -> Iterator[Comparison]:
         """Yield the comparison after each round, and if ``stepwise`` after each new contestant.
 
-        The best of the contestants that are named in ``split`` also runs with each other splitter.
+        The best of the contestants that are named in ``split`` also runs with each other splitter,
+        and its row takes the best of those.
         """
+        rows = {one.name: one for one in contestants}
         with span(0, _FIRST_ROUND if split else 1):
             done: list[Contestant] = []
             for batch in self._score(self._batches(contestants) if stepwise else [contestants]):
                 if len(done := [*done, *batch]) < len(contestants):
-                    yield self._comparison([one for one in contestants if one in done])
+                    yield self._comparison({one.name: one for one in contestants if one in done})
         self._drop_unscored()
-        result = self._comparison(contestants)
-        best = next((row.name for row in result.standings.ranked if row.name in split), None)
-        if best and not result.standings.binary:
-            variants = next(one for one in contestants if one.name == best).with_other_splitters
-            if stepwise and not all(map(self._is_ready, variants)):
+        result = self._comparison(rows)
+        best = next((rows[name] for name in result.advice.order if name in split), None)
+        if best and best.with_other_splitters and result.best and not result.standings.binary:
+            if stepwise and not all(map(self._is_ready, best.with_other_splitters)):
                 yield result
             with span(_FIRST_ROUND, 1):
-                list(self._score([variants]))
-            result = self._comparison([*contestants, *variants])
+                list(self._score([best.with_other_splitters]))
+            variants = {one.name: one for one in (best, *best.with_other_splitters)}
+            splitters = self._comparison(variants)
+            handicaps = dict.fromkeys(variants, OTHER_SPLITTER) | {best.name: 1.0}
+            rows[best.name] = variants[lowest_expected(splitters.standings, handicaps)]
+            result = self._comparison(rows, splitters)
         yield result
 
     def _is_ready(self, contestant: Contestant) -> bool:
@@ -132,9 +144,13 @@ class Rounds:
         if not self._keys:
             raise InputError(reason if len(self._failures) == 1 else str(self._failures[0]))
 
-    def _comparison(self, contestants: Sequence[Contestant]) -> Comparison:
-        scores = _StoredScores(self._store, dict(self._keys))
-        return Comparison(contestants, scores, self.options, list(map(str, self._failures)))
+    def _comparison(
+        self, rows: Mapping[str, Contestant], splitters: Comparison | None = None
+    ) -> Comparison:
+        names = {name: one.name for name, one in rows.items()}
+        standings = Standings(list(rows), _StoredScores(self._store, dict(self._keys), names))
+        failures = tuple(map(str, self._failures))
+        return Comparison(dict(rows), standings, self.options, splitters, self.answers, failures)
 
 
 @dataclass(frozen=True)
@@ -143,6 +159,7 @@ class _StoredScores:
 
     store: Journal | dict[str, list[ImageScores]]
     keys: dict[Source | Example, tuple[str, ...]]
+    names: Mapping[str, str] | None = None
 
     def __iter__(self) -> Iterator[ImageScores]:
         for source, keys in self.keys.items():
@@ -150,7 +167,8 @@ class _StoredScores:
             if not all(batches):
                 raise InputError(f"The scores of {source.name} are gone from the output folder.")
             for frame in zip(*batches, strict=True):
-                yield reduce(operator.or_, frame)
+                joined: ImageScores = reduce(operator.or_, frame)
+                yield joined if self.names is None else joined.renamed(self.names)
 
 
 def _at_once(contestants: Sequence[Contestant], source: Source | Example) -> int | None:
@@ -180,7 +198,7 @@ def _score_example(
         if kept is not None and contestant.recipe and example.name not in known:
             narrow = made.labels.astype(np.min_scalar_type(made.labels.max()))
             kept.setdefault(contestant, {})[example.name] = replace(made, labels=narrow)
-        return score(contestant.alias or contestant.name, made, example, in_full)
+        return score(contestant, made, example, in_full)
 
     outcomes = run_jobs(
         job, contestants, name=lambda one: one.name, at_once=_at_once(contestants, example)

@@ -1,7 +1,7 @@
 """Scoring the attempts on one image. A method gets no credit for cells copied from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from cellgauge.core.arrays import BoolArray
 from cellgauge.metrics.evaluation import Evaluation
 from cellgauge.metrics.result import Columns
 from cellgauge.metrics.verdict import looks_partial
-from cellgauge.study.comparison.attempts import Attempt
+from cellgauge.study.comparison.attempts import Attempt, Contestant
+from cellgauge.study.comparison.disputes import Objects
 from cellgauge.study.comparison.gallery import Thumbnail, worst_cells
 from cellgauge.study.examples import Example
-from cellgauge.study.match_errors import MatchErrors, added_near, copied_cells, enough_own_cells
+from cellgauge.study.match_errors import MatchErrors, added_near, copied_cells
 
 _PLACE_COLUMNS = ("border", "area", "plane", "row", "column")
 CELL_COLUMNS = ("label", "tet", "tee", "d_seg", "match_error", "status", *_PLACE_COLUMNS)
@@ -30,19 +31,23 @@ class Score:
     ----------
     cells
         Columns of :attr:`cellgauge.Evaluation.cells`, with ``counted``, ``copied`` (from this
-        contestant), ``held_out`` and ``added`` (the added objects nearest to the cell).
+        contestant, or learnt by it), ``in_patch``, ``held_out`` and ``added`` (the added objects
+        nearest to the cell).
     figures
         The figures of the whole image; ``None`` where one does not apply.
     worst
         Pictures of the cells with the highest match error.
     looks_partial
         Whether most of the mask lies outside a reference that is taken as complete.
+    objects
+        Where its objects are, unless the reference is complete.
     """
 
     cells: Columns
     figures: dict[str, Any]
     worst: list[Thumbnail]
     looks_partial: bool
+    objects: Objects | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,31 +64,32 @@ class ImageScores:
         scores, failures = {**self.scores, **other.scores}, {**self.failures, **other.failures}
         return ImageScores(self.image, self.condition, self.binary, scores, failures)
 
-    def judges(self, name: str) -> BoolArray:
-        """Return the cells that judge a contestant.
+    def renamed(self, names: Mapping[str, str]) -> ImageScores:
+        """Keep the contestants that are the values of ``names``, each under its key."""
+        scores = {new: self.scores[old] for new, old in names.items() if old in self.scores}
+        failures = {new: self.failures[old] for new, old in names.items() if old in self.failures}
+        return replace(self, scores=scores, failures=failures)
 
-        A cell that was copied from any contestant judges none of them, so that all face the same
-        cells. Where too few others are left, it judges all but its own source.
-        """
-        cells = self.scores[name].cells
-        copied = np.any([score.cells["copied"] for score in self.scores.values()], axis=0)
-        barred = copied if enough_own_cells(cells["counted"], copied) else cells["copied"]
-        return cells["counted"] & ~barred
+    def cells_where(self, column: str) -> BoolArray:
+        """Mark the counted cells for which a column is true under any contestant."""
+        marks = [one.cells["counted"] & one.cells[column] for one in self.scores.values()]
+        return np.any(marks, axis=0) if marks else np.zeros(0, bool)
 
-    def match_errors(self, name: str) -> MatchErrors:
-        """Return the match error entries of each cell that judges a contestant."""
-        score, judges = self.scores[name], self.judges(name)
-        counted, added = score.cells["counted"], score.cells["added"]
-        if not counted.any():
+    def match_errors(self, name: str, cells: BoolArray) -> MatchErrors:
+        """Return a contestant's match error on some cells, each with its nearest added objects."""
+        score = self.scores[name]
+        if not score.cells["counted"].any():
             only_added = np.array([score.figures["added"] or 0], float)
             return MatchErrors(only_added, only_added)
-        return MatchErrors(score.cells["match_error"] + added, 1.0 + added).at(judges)
+        added = score.cells["added"]
+        return MatchErrors(score.cells["match_error"] + added, 1.0 + added).at(cells)
 
 
-def score(name: str, attempt: Attempt, example: Example, in_full: bool = True) -> Score:
+def score(contestant: Contestant, attempt: Attempt, example: Example, in_full: bool) -> Score:
     """Score an attempt. Contour distances and pictures, which cost the most, come ``in_full``."""
     result = example.evaluate(attempt.labels)
-    cells = _cells(result) | {"copied": copied_cells(result, name)}
+    cells = _cells(result)
+    cells["copied"] = copied_cells(result, contestant.alias or contestant.name)
     cells["held_out"] = np.zeros(len(result.counted), bool)
     figures = _figures(result, in_full)
     for ids, labels in attempt.held_out:
@@ -98,13 +104,17 @@ def score(name: str, attempt: Attempt, example: Example, in_full: bool = True) -
         figures |= dict.fromkeys(_EDGE_FIGURES)
     figures |= {"seconds": attempt.seconds, "diameter": attempt.diameter}
     worst = worst_cells(example, attempt, cells) if in_full else []
-    return Score(cells, figures, worst, looks_partial(result))
+    is_complete = result.scoring.layout.complete is True
+    objects = None if is_complete else Objects.of(result, attempt.labels)
+    return Score(cells, figures, worst, looks_partial(result), objects)
 
 
 def _cells(result: Evaluation) -> Columns:
-    names = [name for name in CELL_COLUMNS if name in result.columns]
+    names = [name for name in (*CELL_COLUMNS, "origin") if name in result.columns]
     columns = {name: result.columns[name] for name in names}
-    return columns | {"counted": result.counted, "added": added_near(result)}
+    drawn = [part.matching.cells for part in result.parts]
+    in_patch = np.concatenate([one.complete_area > 0 for one in drawn])
+    return columns | {"counted": result.counted, "in_patch": in_patch, "added": added_near(result)}
 
 
 def _figures(result: Evaluation, in_full: bool) -> dict[str, Any]:

@@ -1,19 +1,18 @@
 """From the scores of each image to a ranked table."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cellgauge.core.arrays import FloatArray
-from cellgauge.methods.registry import METHODS
+from cellgauge.core.arrays import BoolArray
 from cellgauge.metrics.confidence import mean_interval
 from cellgauge.study.comparison.scores import ImageScores
-from cellgauge.study.lineup import DEFAULT_METHOD, without_splitter
-from cellgauge.study.match_errors import MatchErrors
+from cellgauge.study.expected_error import typical_error
+from cellgauge.study.match_errors import ENOUGH_OWN_CELLS, MatchErrors
 from cellgauge.study.ranking import Ranking, rank
 
 #: What is ranked, by its column in the table of images, with its name.
@@ -26,8 +25,10 @@ MEASURES = {
 }
 _AVERAGED = ("f1", "jaccard", "hausdorff", "mad", "seconds")
 _SUMMED = ("split", "merged", "missing", "added")
-#: A lead in match error that one image can give by chance.
-_SMALL_LEAD = 0.05
+
+_UNJUDGED = (
+    "Not ranked: the cells were copied from it, or it learnt from them. Draw new ones to test it."
+)
 
 Record = dict[str, Any]
 
@@ -40,6 +41,10 @@ class Row:
     ----------
     rank
         From 1; ``None`` for a contestant that cannot be ranked, whose ``note`` says why.
+    splitter
+        The one with which its recipe ran.
+    group
+        Letters; no two rows that share one differ significantly.
     match_error, low, high
         The mean over all cells and added objects, with its 95% confidence interval.
     mean_d_seg, cells
@@ -66,43 +71,51 @@ class Row:
     added: int | None = None
     seconds: float | None = None
     cells: int = 0
+    splitter: str = ""
+    group: str = ""
     note: str = ""
 
 
 class Standings:
-    """The contestants in order, with the tests between them. It reads each image once.
+    """The contestants in order of measured match error, with the tests between them.
 
     Attributes
     ----------
+    scores
+        The scores of each image. They may be on disk, and are read one image at a time.
     rows
         Best first; ties keep the order of ``names``, and those without a rank come last.
     records
         For each contestant, its figures on each image.
+    errors, typical_errors
+        For each ranked contestant, its match error, and the typical error of each image.
     rankings
         By measure, over the images; over the cells if there is just one image.
-    images, cells, copied
-        How many images there are, and how many of their cells count and were copied.
+    images, complete_images
+        How many images there are, and on how many every cell is drawn.
+    cells, excluded, origins
+        How many cells count; how many of them a contestant supplied or learnt from; how they
+        were made.
     """
 
     def __init__(self, names: Sequence[str], scores: Iterable[ImageScores]) -> None:
-        self.records: dict[str, list[Record]] = {name: [] for name in names}
-        self.images = self.cells = self.copied = 0
-        self.binary = False
-        self._partial_votes = 0
-        self._failures: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self.scores, self.binary = scores, False
+        self.images = self.complete_images = self.cells = self.excluded = 0
+        self.origins = Counter[str]()
+        self._in_patches = self._partial_votes = 0
         for scored in scores:
-            self._read(scored)
+            self._count(scored)
+        self.records: dict[str, list[Record]] = {name: [] for name in names}
+        self.typical_errors: dict[str, list[tuple[float, int]]] = {name: [] for name in names}
+        for scored in scores:
+            for name, records in self.records.items():
+                records.append(self._record(scored, name))
         self._only = scored if self.images == 1 else None
         rows = [self._row(name) for name in names]
-        ranked = sorted((r for r in rows if r.rank), key=lambda row: row.match_error or 0.0)
-        self.rows = [replace(row, rank=place) for place, row in enumerate(ranked, 1)]
-        self.rows += [row for row in rows if not row.rank]
-        self.rankings = self._rankings([row.name for row in ranked])
-
-    @property
-    def ranked(self) -> list[Row]:
-        """The rows that have a rank."""
-        return [row for row in self.rows if row.rank]
+        self.ranked = sorted((r for r in rows if r.rank), key=lambda row: row.match_error or 0.0)
+        self.rows = self.ranked + [row for row in rows if not row.rank]
+        self.errors = {row.name: row.match_error or 0.0 for row in self.ranked}
+        self.rankings = self._rankings(list(self.errors))
 
     @property
     def looks_partial(self) -> bool:
@@ -110,113 +123,90 @@ class Standings:
         return self.cells > 0 and self._partial_votes > 0
 
     @property
+    def is_blind(self) -> bool:
+        """Whether most cells are drawn outside complete patches, where no false object shows."""
+        return 2 * self._in_patches < self.cells
+
+    @property
     def unit(self) -> str:
         """What the tests and the confidence intervals take as independent samples."""
         return "cell" if self.images == 1 else "image"
 
-    @property
-    def tied(self) -> list[Row]:
-        """The rows that may truly be the best, though they are not first.
+    def total(self, name: str, column: str) -> int:
+        """Sum one of a contestant's counts over the images."""
+        return int(sum(record[column] for record in self.records[name]))
 
-        A row is ruled out by a one-sided test against the first, corrected for the number of other
-        rows. The runner-up also stays unless the ranking, which corrects for all pairs, parts them.
+    def judges(self, scored: ImageScores, name: str) -> BoolArray:
+        """Mark the cells of an image that judge a contestant.
+
+        A cell that any contestant supplied or learnt from judges none of them, so that all face
+        the same cells. Where too few others are left, it judges all but that contestant.
         """
-        ranking, (best, *others) = self.rankings["match_error"], self.ranked
+        cells = scored.scores[name].cells
+        are_enough_left = self.cells - self.excluded >= ENOUGH_OWN_CELLS
+        barred = scored.cells_where("copied") if are_enough_left else cells["copied"]
+        return cells["counted"] & ~barred
 
-        def is_beaten(row: Row) -> bool:
-            test = ranking.tests.get((best.name, row.name))
-            if test is None or (row is others[0] and not ranking.differ(best.name, row.name)):
-                return False
-            return test.t < 0 and test.p / 2 * len(others) < ranking.alpha
-
-        return [row for row in others if not is_beaten(row)]
-
-    @property
-    def finalists(self) -> list[Row]:
-        """The best row of each method. Another splitter must clearly beat the method's own."""
-        ranking = self.rankings["match_error"]
-        chosen: dict[str, Row] = {}
-        for row in self.ranked:
-            method = without_splitter(row.name)
-            leader = chosen.setdefault(method, row)
-            test = ranking.tests.get((leader.name, row.name))
-            if row.name == method and not (test and test.p < ranking.alpha):
-                chosen[method] = row
-        return list(chosen.values())
-
-    @property
-    def advised(self) -> list[Row]:
-        """The finalists, but with the default method first if another's lead is small and unproven.
-
-        Such a lead seldom lasts on the rest of an experiment.
-        """
-        rows = self.finalists
-        for row in rows[1:]:
-            lead = (row.match_error or 0) - (rows[0].match_error or 0)
-            is_unproven = row in self.tied and lead < _SMALL_LEAD / self.images**0.5
-            if (
-                row.name == DEFAULT_METHOD
-                and without_splitter(rows[0].name) in METHODS
-                and is_unproven
-            ):
-                return [row, *(other for other in rows if other is not row)]
-        return rows
-
-    def _read(self, scored: ImageScores) -> None:
+    def _count(self, scored: ImageScores) -> None:
         self.images += 1
         self.binary |= scored.binary
+        self.cells += int(scored.cells_where("counted").sum())
+        self.excluded += int(scored.cells_where("copied").sum())
+        self._in_patches += int(scored.cells_where("in_patch").sum())
         self._partial_votes += sum(2 * score.looks_partial - 1 for score in scored.scores.values())
-        if tables := [score.cells for score in scored.scores.values()]:
-            counted = tables[0]["counted"]
-            self.cells += int(counted.sum())
-            self.copied += int(np.sum(counted & np.any([one["copied"] for one in tables], axis=0)))
-        for name, records in self.records.items():
-            records.append(_record(scored, name))
-            if name in scored.failures:
-                self._failures[name].append((scored.image, scored.failures[name]))
+        for score in list(scored.scores.values())[:1]:
+            self.complete_images += score.objects is None
+            counted = score.cells["counted"]
+            self.origins.update(
+                score.cells.get("origin", np.full(len(counted), "drawn"))[counted].tolist()
+            )
+
+    def _record(self, scored: ImageScores, name: str) -> Record:
+        record: Record = {"image": scored.image, "condition": scored.condition, "name": name}
+        record |= dict.fromkeys(MEASURES) | dict.fromkeys(("cells", "entries", "held_out"), 0)
+        if name not in scored.scores:
+            return record | {"failure": scored.failures[name]}
+        score, judges = scored.scores[name], self.judges(scored, name)
+        entries = scored.match_errors(name, judges)
+        record |= score.figures | {"entries": int(entries.number.sum())}
+        if entries.number.any():
+            record["match_error"] = entries.mean
+        if judges.any():
+            self.typical_errors[name].append(typical_error(entries))
+            record["mean_d_seg"] = float(score.cells["d_seg"][judges].mean())
+            record["cells"] = int(judges.sum())
+            record["held_out"] = int(np.sum(judges & score.cells["held_out"]))
+        return record
 
     def _row(self, name: str) -> Row:
-        if failures := self._failures.get(name):
-            image, reason = failures[0]
-            where = f"Failed on {len(failures)} of {self.images} images, first on {image}: "
-            return Row(None, name, note=reason if self.images == 1 else where + reason)
         records = self.records[name]
+        if failed := [record for record in records if "failure" in record]:
+            image, reason = failed[0]["image"], failed[0]["failure"]
+            where = f"Failed on {len(failed)} of {self.images} images, first on {image}: "
+            return Row(None, name, note=reason if self.images == 1 else where + reason)
         figures = {key: _pooled(np.mean, records, key) for key in _AVERAGED}
+        cells = self.total(name, "cells")
+        if cells < min(ENOUGH_OWN_CELLS, max(self.cells, 1)):
+            return Row(None, name, seconds=figures["seconds"], note=_UNJUDGED * bool(self.cells))
         figures |= {key: _pooled(sum, records, key) for key in _SUMMED}
-        cells = sum(record["cells"] for record in records)
-        if not cells:
-            note = "The reference's cells were copied from it, so they cannot judge it."
-            return Row(None, name, **figures, note=note if self.copied else "")
-        entries = self._only.match_errors(name) if self._only else errors_by_image(records)
-        interval = mean_interval(entries.samples, bounds=(0, 1))
-        held_out = sum(record["held_out"] for record in records)
-        return Row(
-            1,
-            name,
-            entries.mean,
-            interval.low if interval else None,
-            interval.high if interval else None,
-            mean_d_seg(records),
-            **figures,
-            cells=cells,
-            note=f"Held-out score on the {held_out} cells that it was tuned to."
-            if held_out
-            else "",
-        )
+        entries = errors_by_image(records)
+        if self._only:
+            entries = self._only.match_errors(name, self.judges(self._only, name))
+        if interval := mean_interval(entries.samples, bounds=(0, 1)):
+            figures |= {"low": interval.low, "high": interval.high}
+        if held_out := self.total(name, "held_out"):
+            figures["note"] = f"Held-out score on the {held_out} cells that it was tuned to."
+        return Row(1, name, entries.mean, mean_d_seg=mean_d_seg(records), cells=cells, **figures)
 
     def _rankings(self, names: list[str]) -> dict[str, Ranking]:
         if only := self._only:
-            return {
-                "match_error": rank(
-                    {n: _by_cell(only, n, only.match_errors(n).samples) for n in names}
-                ),
-                "mean_d_seg": rank(
-                    {
-                        n: _by_cell(only, n, only.scores[n].cells["d_seg"][only.judges(n)])
-                        for n in names
-                    }
-                ),
-            }
+            errors, distances = {}, {}
+            for name in names:
+                judges = self.judges(only, name)
+                errors[name] = np.full(len(judges), math.nan)
+                errors[name][judges] = only.match_errors(name, judges).samples
+                distances[name] = np.where(judges, only.scores[name].cells["d_seg"], math.nan)
+            return {"match_error": rank(errors), "mean_d_seg": rank(distances)}
         return {
             measure: rank(
                 {name: [record[measure] for record in self.records[name]] for name in names},
@@ -238,33 +228,6 @@ def mean_d_seg(records: Sequence[Record]) -> float | None:
     return sum(r["cells"] * (r["mean_d_seg"] or 0) for r in records) / cells if cells else None
 
 
-def _record(scored: ImageScores, name: str) -> Record:
-    record: Record = {"image": scored.image, "condition": scored.condition, "name": name}
-    record |= dict.fromkeys(MEASURES) | dict.fromkeys(("cells", "entries", "held_out"), 0)
-    if name not in scored.scores:
-        return record | {"failure": scored.failures.get(name)}
-    score, judges, entries = scored.scores[name], scored.judges(name), scored.match_errors(name)
-    return (
-        record
-        | score.figures
-        | {
-            "match_error": entries.mean if entries.number.any() else None,
-            "mean_d_seg": float(score.cells["d_seg"][judges].mean()) if judges.any() else None,
-            "cells": int(judges.sum()),
-            "entries": int(entries.number.sum()),
-            "held_out": int(np.sum(judges & score.cells["held_out"])),
-        }
-    )
-
-
 def _pooled(reduce: Any, records: Sequence[Record], key: str) -> Any:
     values = [record[key] for record in records if record.get(key) is not None]
     return np.asarray(reduce(values)).item() if values else None
-
-
-def _by_cell(scored: ImageScores, name: str, values: FloatArray) -> FloatArray:
-    """Spread the values of the cells that judge over all cells, so that they pair up."""
-    judges = scored.judges(name)
-    spread = np.full(len(judges), math.nan)
-    spread[judges] = values
-    return spread

@@ -1,13 +1,17 @@
 """The standings in words and figures, the same for the dock, the command and the report."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from cellgauge.study.comparison.standings import Row, Standings
+from cellgauge.study.comparison.standings import Row
 from cellgauge.study.examples import LOOKS_PARTIAL
-from cellgauge.study.lineup import without_splitter
 
-_NAMES_SHOWN = 3
+if TYPE_CHECKING:
+    from cellgauge.study.comparison.result import Comparison
+
+_NAMES_SHOWN = 2
+#: From this many cells in several images, drawing more is not worth asking for.
+_PLENTY_OF_CELLS = 200
 
 
 class Column(NamedTuple):
@@ -43,6 +47,11 @@ COLUMNS = (
     ),
     Column("95% CI", "The confidence interval of the match error.", _interval),
     Column(
+        "Group",
+        "The tests cannot tell apart any two rows that share a letter.",
+        lambda row: row.group or "n/a",
+    ),
+    Column(
         "d_seg",
         "The mean distance from the scatter's perfect corner; 0 is perfect.",
         lambda row: number(row.mean_d_seg),
@@ -73,33 +82,64 @@ COLUMNS = (
 )
 
 
-def verdict(standings: Standings) -> str:
-    """Say which contestant leads, and whether the reference is enough to be sure."""
+def verdict(comparison: Comparison) -> str:
+    """Say which contestant to use, and whether the reference is enough to be sure."""
+    standings, advice = comparison.standings, comparison.advice
     if not standings.ranked:
         if not standings.cells:
             return "The reference has no cell away from the border, so nothing can be ranked."
         return "No contestant could be scored."
-    best, *others = standings.finalists
-    basis = counted(best.cells, "cell")
-    if standings.images > 1:
-        basis += f" in {standings.images:,} images"
+    if disputed := advice.disputed:
+        leaders = listed([name for name in advice.order if name in disputed[0][-2:]])
+        return (
+            f"No advice yet: {leaders} disagree on {counted(len(disputed), 'undrawn object')}. "
+            "Say which are cells, or draw every cell in a patch."
+        )
+    best = comparison.rows[0]
+    basis = counted(best.cells, "cell") + f" in {standings.images:,} images" * (
+        standings.images > 1
+    )
     figure = f"(match error {number(best.match_error)} on {basis})"
-    more = "Draw more cells" if standings.images == 1 else "Draw more cells, on more images,"
-    first, leaders = standings.ranked[0], [standings.ranked[0], *standings.tied]
-    if close := [row for row in others if row in leaders]:
-        kept = "" if best is first else " No other splitter is clearly better."
-        if (advised := standings.advised[0]) is not best:
-            kept = f" Until then, {advised.name} is the safer choice."
-        tie = f"cannot be told apart from {_listed(close)}"
-        return f"{best.name} leads {figure}, but {tie}. {more} to decide.{kept}"
-    own = [row for row in leaders if without_splitter(row.name) == without_splitter(best.name)]
-    splitters = " Its splitters cannot be told apart; draw more cells that touch to decide."
-    return f"{best.name} is best {figure}.{splitters if own != [best] else ''}"
+    name = best.name
+    if comparison.contestants[name].name != name:
+        name += " with " + (
+            "no splitter" if best.splitter == "none" else f"the {best.splitter} splitter"
+        )
+    if advice.rivals:
+        opening = f"{name} is the best choice so far {figure}."
+    elif advice.equals:
+        equals = _some_of([best.name, *advice.equals], _NAMES_SHOWN + 1)
+        opening = f"{equals} are as good as each other. Use {name} {figure}."
+    elif advice.is_proven:
+        opening = f"{name} is best {figure}."
+    else:
+        opening = f"{name} is at least as good as any other {figure}."
+    return " ".join([opening, *_reservations(comparison)])
 
 
-def notes(standings: Standings) -> list[str]:
+def _reservations(comparison: Comparison) -> Iterator[str]:
+    standings, advice = comparison.standings, comparison.advice
+    best, leader = advice.order[0], standings.ranked[0]
+    if leader.name != best and leader.name not in advice.equals:
+        reason = (
+            "does worse on the undrawn objects"
+            if comparison.answers
+            else "is expected to do worse on other images"
+        )
+        yield f"{leader.name} scored {number(leader.match_error)} here, but {reason}."
+    if advice.rivals:
+        rivals = _some_of(advice.rivals, _NAMES_SHOWN)
+        if standings.cells < _PLENTY_OF_CELLS:
+            yield f"{rivals} may yet do better; cells drawn on more images would tell."
+        elif standings.images == 1:
+            yield f"{rivals} cannot be told apart from it on one image."
+        else:
+            yield f"Against {rivals}, its lead varies from image to image."
+
+
+def notes(comparison: Comparison) -> list[str]:
     """Return what a reader must know about how the reference was used."""
-    sentences = []
+    standings, sentences = comparison.standings, []
     if standings.looks_partial:
         sentences.append(LOOKS_PARTIAL)
     if standings.binary:
@@ -107,34 +147,45 @@ def notes(standings: Standings) -> list[str]:
             "The reference is a binary mask, in which touching cells are one object, so only the "
             "foreground is judged and splitters are not ranked."
         )
-    if standings.copied:
+    if standings.excluded:
         sentences.append(
-            f"Of the reference's {counted(standings.cells, 'cell')}, {standings.copied:,} came "
-            "from a contestant's mask, and no such copy judges the edges of its source."
+            f"Of the reference's {counted(standings.cells, 'cell')}, {standings.excluded:,} were "
+            "copied from a contestant or learnt by one, and do not count for it."
         )
+    if standings.is_blind and comparison.best:
+        sentences.append("The match errors leave out false objects, which only a patch can show.")
     return sentences
 
 
-def plain_table(standings: Standings) -> str:
+def plain_table(rows: Sequence[Row]) -> str:
     """Lay out the ranked table for a terminal, leaving out columns that apply to no row."""
-    columns = applicable_columns(standings.ranked)
+    ranked = [row for row in rows if row.rank]
+    columns = applicable_columns(ranked)
     lines = [["", *(column.heading for column in columns)]]
-    lines += [[row.name, *(column.text(row) for column in columns)] for row in standings.ranked]
+    lines += [[row.name, *(column.text(row) for column in columns)] for row in ranked]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     table = [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
         for name, *cells in lines
     ]
-    return "\n".join(table + [f"{row.name}: {row.note}" for row in standings.rows if row.note])
+    return "\n".join(table + [f"{row.name}: {row.note}" for row in rows if row.note])
 
 
 def applicable_columns(rows: Sequence[Row]) -> list[Column]:
     """Return the columns in which some row has a figure."""
-    return [column for column in COLUMNS if any(column.text(row) != "n/a" for row in rows)]
+    columns = [column for column in COLUMNS if any(column.text(row) != "n/a" for row in rows)]
+    # One letter for all would read as if all were equal, when the tests only lack the power.
+    has_groups = len({row.group for row in rows if row.group}) > 1
+    return [column for column in columns if has_groups or column.heading != "Group"]
 
 
-def _listed(rows: Sequence[Row]) -> str:
-    names = [row.name for row in rows]
-    if len(names) > _NAMES_SHOWN:
-        names[_NAMES_SHOWN - 1 :] = [f"{len(names) - _NAMES_SHOWN + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def listed(words: Sequence[str], separator: str = ", ") -> str:
+    """Join words as in ``a, b and c``."""
+    last = " and " if separator == ", " or len(words) < 3 else f"{separator}and "
+    return last.join(filter(None, [separator.join(words[:-1]), words[-1]]))
+
+
+def _some_of(names: Sequence[str], shown: int) -> str:
+    if len(names) > shown + 1:
+        names = [*names[:shown], f"{len(names) - shown} others"]
+    return listed(names)

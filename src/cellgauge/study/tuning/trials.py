@@ -17,7 +17,7 @@ _USUAL_TRIALS = 60
 
 
 class Trials:
-    """The entries of every recipe tried so far. After Cancel, it answers from those alone."""
+    """The match errors of every recipe tried so far. After Cancel, it answers from those alone."""
 
     def __init__(self, subjects: Sequence[Subject], start: Recipe) -> None:
         self.subjects, self._start = subjects, start
@@ -57,4 +57,4 @@ class Trials:
 
     def _score(self, pair: tuple[Recipe, Subject]) -> MatchErrors | None:
         recipe, subject = pair
-        return subject.entries(recipe, guarded=recipe != self._start)
+        return subject.match_errors(recipe, guarded=recipe != self._start)

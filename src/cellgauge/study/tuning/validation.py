@@ -12,12 +12,13 @@ from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.examples import LOOKS_PARTIAL, ReadOptions, Source
+from cellgauge.study.expected_error import expected_error, handicap, typical_error
 from cellgauge.study.match_errors import MatchErrors
 from cellgauge.study.ranking import ALPHA, paired_t_test
+from cellgauge.study.tuned_recipe import Fold, Tuning
 from cellgauge.study.tuning.search import Search, Space
 from cellgauge.study.tuning.subjects import Subject
 from cellgauge.study.tuning.trials import Trials
-from cellgauge.study.tuning.tuned import Fold, Tuning
 
 _FOLDS = 5
 _FEWEST_CELLS = 3
@@ -47,7 +48,7 @@ class Validation:
         self._subjects, self._start = subjects, space.start
         self._trials = Trials(subjects, space.start)
         self._cells = sum(len(subject.labels) for subject in subjects)
-        self._image = np.repeat(np.arange(len(subjects)), [one.pieces for one in subjects])
+        self._image = np.repeat(np.arange(len(subjects)), [one.length for one in subjects])
         self._by_image = sum(len(subject.labels) > 0 for subject in subjects) > 1
         self._default = self._trials[space.start]
         self._outcome = _Outcome(space.start, self._default)
@@ -59,6 +60,9 @@ class Validation:
             lead = narrow.held_out.mean - wide.held_out.mean
             pays = lead > _LEAST_LEAD / len(subjects) and self._judge(wide, narrow.held_out)[0]
             self._outcome = wide if pays else narrow
+            after = self._expected(self._outcome.held_out, self._outcome.recipe)
+            if after >= self._expected(self._default, space.start):  # Compare would not advise it.
+                self._outcome = self._outcome._replace(recipe=space.start)
 
     @property
     def best(self) -> Recipe:
@@ -102,7 +106,7 @@ class Validation:
             int(self._image[-1]) + 1,
             len(self._trials.results),
             self._trials.cancelled,
-            tuple(self._notes(self.best if improved else self._start)),
+            tuple(self._notes()),
             folds=outcome.folds if improved else (),
         )
 
@@ -130,6 +134,11 @@ class Validation:
         p = test.p / 2 if test.t > 0 else 1 - test.p / 2
         return p < outcome.alpha and test.difference > _LEAST_GAIN * before.mean, p
 
+    def _expected(self, errors: MatchErrors, recipe: Recipe) -> float:
+        with_cells = [index for index, one in enumerate(self._subjects) if len(one.labels)]
+        typical = [typical_error(errors.at(self._image == index)) for index in with_cells]
+        return expected_error(errors.mean, typical, handicap(recipe))
+
     def _image_folds(self) -> IntArray:
         """Deal out the images, which are in random order; those with cells go first."""
         order = np.argsort([len(one.labels) == 0 for one in self._subjects], kind="stable")
@@ -150,16 +159,14 @@ class Validation:
             if (mine := held[self._image == index][: len(subject.labels)]).any()
         }
 
-    def _notes(self, recipe: Recipe) -> list[str]:
+    def _notes(self) -> list[str]:
         notes = []
         if 2 * sum(subject.looks_partial for subject in self._subjects) > len(self._subjects):
             notes.append(LOOKS_PARTIAL)
         if copies := sum(subject.copies for subject in self._subjects):
-            notes.append(f"Cells copied from the default's mask were left out ({copies}).")
+            notes.append(f"Cells copied from its own mask were left out ({copies}).")
         if any(subject.example.reference.binary for subject in self._subjects):
             notes.append("The reference is binary, so only the foreground was tuned.")
-        if recipe.common.diameter is None:
-            notes.append("Each image gets its own estimate of the diameter.")
         return notes
 
 
@@ -170,9 +177,9 @@ def _score_both(
     scored = []
     for example in source.examples(reading):
         subject = Subject(example, recipes[0], StageCache())
-        default, tuned = (subject.entries(recipe, guarded=False) for recipe in recipes)
+        default, tuned = (subject.match_errors(recipe, guarded=False) for recipe in recipes)
         if default is None or tuned is None:
             raise InputError("The tuned recipe cannot be run on it.")
-        whole = np.zeros(subject.pieces, int)
+        whole = np.zeros(subject.length, int)
         scored.append((len(subject.labels), default.pooled(whole), tuned.pooled(whole)))
     return scored

@@ -29,7 +29,7 @@ class CompareCanvas(FigureCanvasQTAgg):
         super().__init__(Figure(dpi=100))
         self.plot: LinkedScatters | PathPlot | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(200, 170)
+        self.setMinimumSize(200, 110)
         self.mpl_connect("resize_event", lambda _: self._fit())
         self.mpl_connect("button_press_event", self._on_press)
         self.mpl_connect("motion_notify_event", self._on_move)

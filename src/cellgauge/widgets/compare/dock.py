@@ -1,81 +1,76 @@
 """The Compare dock: try every method, see why one wins, tune it and take its recipe."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
 
-from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
-from napari.layers import Labels
-from qtpy.QtCore import QTimer
 
-from cellgauge.methods.registry import METHODS
 from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.study.comparison.attempts import Contestant
-from cellgauge.study.comparison.live import LiveComparison, Snapshot
-from cellgauge.study.lineup import describe, method_names
+from cellgauge.recipe.stages import GIVEN_NUCLEI
+from cellgauge.study.comparison.disputes import DisputedObject
+from cellgauge.study.comparison.live import Snapshot
+from cellgauge.study.lineup import describe
 from cellgauge.study.threshold_path import ThresholdPath, threshold_path
 from cellgauge.study.tuning import TunedRecipe, tune
-from cellgauge.widgets.common.controls import Message, button, row
+from cellgauge.widgets.common.controls import Message, button, row, timer
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.edits import EditWatcher
-from cellgauge.widgets.common.layers import reference_of
-from cellgauge.widgets.common.tabs import show_dock
+from cellgauge.widgets.common.tabs import find_dock, show_dock
 from cellgauge.widgets.common.warm_up import warm_up
 from cellgauge.widgets.compare.choices import Choices
 from cellgauge.widgets.compare.display import Display, Sweep
-from cellgauge.widgets.compare.field import ComparedImage
 from cellgauge.widgets.compare.guidance import HOW_TO_LOOK, first_choice, next_step, summary
-
-_TUNED = "tuned"
+from cellgauge.widgets.compare.inputs import Inputs
+from cellgauge.widgets.compare.lineup import TUNED, Lineup
+from cellgauge.widgets.compare.questions import Questions
 
 
 class CompareDock(Dock):
-    """Ranks the methods against a reference, and scores them again as it is drawn."""
+    """Ranks the methods against the references, and scores them again as those are drawn."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.choices = Choices(self, self._reset, self._rescore)
+        self.choices = Choices(self, self._on_image, self._forget, self._rescore)
         self.image, self.reference = self.choices.image, self.choices.reference
-        self.baselines = CheckBox(
-            text="Add baselines", tooltip="Also try the methods that Gharipour & Liew compare with."
-        )
+        self.lineup = Lineup(self, lambda: self.reference.value, self._rescore)
+        self.questions = Questions(self._ask_about, self._on_answer, self._draw_patch)
         self.try_button = button(
             "Try all", "Run every method, then each splitter on the best.", self.try_all, True
         )
         self.tune_button = button(
-            "Tune", "Search methods and settings for the best fit to the reference.", self.tune
+            "Tune", "Fit the settings of the best method to the reference.", self.tune
         )
         self.use_button = button(
             "Use this", "Send the highlighted recipe to Segment.", self.use_chosen, True
         )
+        self.save_button = button(
+            "Save report", "Save a figure, a methods paragraph and the tables.", self.save_report
+        )
         self.headline, self.notes = Message(bold=True), Message()
         self._links = self.links("Reference")
-        self.display = Display(
-            self.viewer,
-            row(self.tune_button, self.use_button),
-            self._on_drawn,
-            self.runner.message.say,
-        )
+        buttons = row(self.tune_button, self.use_button, self.save_button)
+        self.display = Display(self.viewer, buttons, self._on_drawn, self.runner.message.say)
         self.lay_out(
             *self.choices.widgets,
-            row(self.try_button, self.baselines),
+            row(self.try_button, self.lineup.button),
             self.headline,
             self.notes,
+            self.questions.widget,
             self._links,
             self.display.widget,
         )
         layout = self.body.native.layout()
-        layout.setSpacing(4)
+        layout.setSpacing(3)
         layout.setStretchFactor(self.display.widget.native, 1)
-        self._live = LiveComparison()
-        self._field: ComparedImage | None = None
-        self._recipes: list[Contestant] = []
-        self._methods: list[str] = []
+        self._inputs: Inputs | None = None
         self._scored: object = None
         self._watcher = EditWatcher(self._rescore)
-        self._leave_soon = QTimer(self.native)
-        self._leave_soon.setSingleShot(True)
-        self._leave_soon.timeout.connect(self.display.leave)
+        self._leave_soon = timer(self.display.leave, parent=self.native)
+        self.display.on_panels = self.questions.pause
+        self.display.on_image = lambda layer: setattr(self.image, "value", layer)
         self.tab.raised.connect(self._rescore)
         self.tab.covered.connect(lambda: self._leave_soon.start())
         changes = self.viewer.layers.events
@@ -83,7 +78,7 @@ class CompareDock(Dock):
             self.follow(emitter, self._on_users_layers)
         self.follow(self.viewer.dims.events.point, self.display.follow_sliders)
         self.follow(self.viewer.events.theme, self._on_theme)
-        self.choices.follow_layers()
+        self.choices.follow_layers([])
         self.choices.show_image()
         warm_up(self.runner)
 
@@ -91,48 +86,63 @@ class CompareDock(Dock):
         """Run every method afresh, and show the leaders."""
         with self.reporting():
             self._reset()
-            self._field = self.choices.field()
+            in_use = self._recipe_in_use()
+            self._inputs = Inputs(self.choices, in_use)
             self._links.hide()
             self.headline.say("")
             self.notes.say("")
-            self._methods = method_names(baselines=self.baselines.value)
-            self._recipes = [Contestant(name, Recipe.create(name)) for name in self._methods]
-            self._play("Trying every method…", self._show_leaders)
+            self.lineup.start(self._inputs.template, in_use)
+            self._run("Trying every method…", self._show_leaders)
 
     def tune(self) -> None:
-        """Tune to the reference, and rank the result by its held-out score."""
-        if (snapshot := self.display.snapshot) is None:
+        """Tune the best row to the references, and rank the result by its held-out score."""
+        if (snapshot := self.display.snapshot) is None or (name := self._row_to_tune()) is None:
             return
-        images = [example.image for example in snapshot.examples]
+        start, methods, found = snapshot.comparison.recipes[name], self.lineup.methods, []
+        images = [example.pixels_for(start) for example in snapshot.examples]
         references = [example.reference for example in snapshot.examples]
-        methods, found = method_names(baselines=self.baselines.value), []
         self.runner.submit(
-            lambda: found.append(tune(images, references, methods=methods)),
+            lambda: found.append(tune(images, references, start=start, methods=methods)),
             lambda _: None,
-            "Tuning… Cancel keeps the best so far.",
+            f"Tuning {name}… Cancel keeps the best so far.",
             # After Cancel the search still returns its best, and the next job waits for that.
-            on_end=lambda: self._collect(found),
+            on_end=lambda: self._collect(found, name),
         )
 
     def use_chosen(self) -> None:
         """Run the highlighted recipe in the Segment dock."""
-        recipe, field = self.display.chosen[1], self._field
-        if recipe is None or field is None:
+        recipe, image = self.display.chosen[1], self.display.image
+        if recipe is None or image is None:
             return
         self.display.leave()
         segment = show_dock(self.viewer, "Segment")
-        segment.image.value = field.layer
+        segment.image.value = image.layer
         segment.recipe = recipe
-        if field.layer.rgb:
-            segment.channel.value = field.selection.channel
-        if not field.is_cropped:
-            segment.scope.value = field.scope
+        if not image.is_cropped:
+            segment.scope.value = image.scope
             segment.segment()
+
+    def save_report(self) -> None:
+        """Ask where, and write the report into a new folder there."""
+        if self._inputs is None or (parent := self.ask_folder("Save the report in")) is None:
+            return
+        folders = (parent / f"comparison {n}".removesuffix(" 1") for n in count(1))
+        folder = next(one for one in folders if not one.exists())
+        snapshots = self._inputs.prepare(self.lineup, self.questions.answers, in_full=True)
+
+        def save() -> Path:
+            *_, last = snapshots()
+            return last.comparison.save(folder)
+
+        def show(path: Path) -> None:
+            self.runner.message.say(f"Saved {path.name}, the figure and more in {folder}.")
+
+        self.runner.submit(save, show, "Writing the report…")
 
     def layers_changed(self) -> None:
         """Keep up with the user's layers."""
         if not self.display.panels.changing:
-            self.choices.follow_layers()
+            self.choices.follow_layers(list(self.lineup.masks.values()))
             self._rescore()
 
     def shut_down(self) -> None:
@@ -141,126 +151,165 @@ class CompareDock(Dock):
         self._leave_soon.stop()
         self._reset()
 
+    def _recipe_in_use(self) -> Recipe | None:
+        """Return the Segment dock's recipe, if it needs nothing but the image."""
+        segment = find_dock(self.viewer, "Segment")
+        recipe: Recipe | None = segment and segment.recipe
+        return recipe if recipe and recipe.nuclei != GIVEN_NUCLEI else None
+
     def _reset(self) -> None:
-        if self._field is not None:
+        if self._inputs is not None:
             self.runner.abandon()
             self.runner.message.say("")
-        self._live, self._field, self._scored = LiveComparison(), None, None
+        self._inputs = self._scored = None
         self._watcher.watch()
+        self.questions.offer(())
         self.display.clear()
         self._show_next_step()
 
+    def _forget(self) -> None:
+        """Start afresh on other pixels, to which the user's answers do not apply."""
+        self.questions.answers.clear()
+        self._reset()
+
+    def _on_image(self) -> None:
+        if self._inputs and (image := self._inputs.images.get(self.image.value)):
+            self.display.show_image(image)
+            self._rescore()
+        else:
+            self._forget()
+
     def _show_next_step(self) -> None:
         self.try_button.enabled = self.image.value is not None
-        self._links.visible = self.image.value is not None and self.reference.value is None
-        if self._field is None:
-            headline, notes = next_step(self.image.value, self.reference.value)
+        if self._inputs is None:
+            has_reference = any(self.choices.pairs().values())
+            self._links.visible = self.image.value is not None and not has_reference
+            headline, notes = next_step(self.image.value is not None, has_reference)
             self.headline.say(headline)
             self.notes.say(notes)
 
-    def _masks(self) -> dict[str, Labels]:
-        taken = {*METHODS, _TUNED}
-        return {
-            f"{layer.name} (layer)"
-            if layer.name.partition(" + ")[0] in taken
-            else layer.name: layer
-            for layer in self.choices.masks
-        }
-
-    def _labels_state(self, field: ComparedImage) -> object:
-        """Return a value that changes whenever the scores would."""
-        layers = {"": self.reference.value, **self._masks()}
-        pixels = [(name, field.checksum(one)) for name, one in layers.items() if one is not None]
-        facts = None if self.reference.value is None else reference_of(self.reference.value)
-        return pixels, facts and (facts.complete, dict(facts.origins)), self.choices.partial.value
-
-    def _play(self, message: str, then: Callable[[], object] | None = None) -> None:
-        field, live, methods, masks = self._field, self._live, self._methods, self._masks()
-        if field is None:
+    def _run(self, message: str, then: Callable[[], object] | None = None) -> None:
+        """Segment what is new and score everything, in the background."""
+        if (inputs := self._inputs) is None:
             return
-        self._scored = self._labels_state(field)
-        self._watcher.watch(self.reference.value, *masks.values())
-        read = field.reader(self.reference.value, masks, self.choices.partial.value)
-        contestants = self._recipes + [
-            Contestant(name, alias=one.name) for name, one in masks.items()
-        ]
+        snapshots = inputs.prepare(self.lineup, self.questions.answers)
+        self._scored = inputs.state(self.lineup)
+        self._watcher.watch(*inputs.watched(self.lineup))
         finished = []
 
         def work() -> Iterator[Snapshot]:
-            yield from live.run(read(), contestants, methods)
+            yield from snapshots()
             finished.append(True)
 
         def end() -> None:
             if (snapshot := self.display.snapshot) is None:
                 return
-            if not finished:  # What Cancel cut off must not start again with the next edit.
-                self._recipes = [
-                    one for one in snapshot.comparison.contestants.values() if one.recipe
-                ]
-                self._methods = []
-            if snapshot.comparison.standings.looks_partial and not self.choices.is_guessed_partial:
-                self.choices.guess_partial()
-            if self._labels_state(field) != self._scored and finished:
-                self._play(message, then)
+            if not finished:
+                self.lineup.keep_only(snapshot.comparison.contestants)
+                self._scored = inputs.state(self.lineup)
+            inputs.guess_partial(snapshot)
+            if finished and inputs.state(self.lineup) != self._scored:
+                self._run(message, then)
                 return
-            headline, notes = summary(snapshot, field, self.choices.is_guessed_partial)
-            self.headline.say(headline)
-            self.notes.say(notes)
+            self._show_verdict(snapshot)
             if not self.display.table.is_users_choice:
                 self._choose_leaders()
             (then or self.display.draw)()
 
-        self.runner.submit(work, lambda snapshot: self.display.show(field, snapshot), message, end)
+        def show(snapshot: Snapshot) -> None:
+            self.display.show(snapshot, inputs.image_of, self.image.value)
+
+        self.runner.submit(work, show, message, end)
 
     def _rescore(self) -> None:
-        if self._field is None:
+        if self._inputs is None:
             self._show_next_step()
         elif self.tab.is_in_front and not self.runner.busy and not self.closed:
             self.choices.show_completeness()
-            if self._labels_state(self._field) != self._scored:
-                with self.reporting():
-                    self._play("Scoring…")
+            with self.reporting():
+                if self._inputs.state(self.lineup) != self._scored:
+                    self._run("Scoring…")
 
-    def _choose_leaders(self, first: str | None = None) -> None:
+    def _show_verdict(self, snapshot: Snapshot) -> None:
+        assert self._inputs is not None
+        headline, notes = summary(snapshot, self._inputs.notes(self.lineup))
+        self.headline.say(headline)
+        self.notes.say(notes)
+        self.questions.offer(snapshot.comparison.advice.disputed)
+
+    def _choose_leaders(self) -> None:
         table, snapshot = self.display.table, self.display.snapshot
-        names = first_choice(snapshot, first) if snapshot else []
-        table.choose(names, next(iter(names), None))
-        table.is_users_choice = first is not None
-        table.scrollToTop()
+        if snapshot:
+            table.choose(first_choice(snapshot), snapshot.comparison.best)
+            table.is_users_choice = False
+            table.scrollToTop()
 
-    def _show_leaders(self, first: str | None = None) -> None:
-        self._choose_leaders(first)
+    def _show_leaders(self) -> None:
+        self._choose_leaders()
         if self.tab.is_in_front:
             self.display.enter()
         self.display.draw()
         if self.tune_button.enabled and not self.runner.message.value:
             self.runner.message.say(HOW_TO_LOOK)
+        if self.tab.is_in_front:
+            self.questions.ask()
 
-    def _collect(self, found: list[TunedRecipe]) -> None:
+    def _ask_about(self, disputed: DisputedObject) -> None:
+        self.display.ring(disputed)
+        self.runner.message.say(f"Is the ringed object a cell? Only {disputed.found_by} finds it.")
+
+    def _on_answer(self) -> None:
+        if (snapshot := self.display.snapshot) is None:
+            return
+        comparison = replace(snapshot.comparison, answers=tuple(self.questions.answers))
+        self.display.update(snapshot := replace(snapshot, comparison=comparison))
+        self._show_verdict(snapshot)
+        if comparison.advice.disputed:
+            self.questions.ask()
+        else:
+            self.runner.message.say("")
+            self._run("Trying the splitters…", self._show_leaders)
+
+    def _draw_patch(self, disputed: DisputedObject) -> None:
+        assert self._inputs is not None
+        image, point = self.display.locate(disputed.image, disputed.centre)
+        if (reference := self.choices.pairs().get(image.layer)) is not None:
+            self.display.leave()
+            show_dock(self.viewer, "Reference").patch_at(
+                image.layer, reference, image.point_in(reference, point)
+            )
+
+    def _row_to_tune(self) -> str | None:
+        """Name the best row that has a recipe, unless there is no advice yet."""
+        comparison = self.display.snapshot and self.display.snapshot.comparison
+        if not comparison or comparison.best is None:
+            return None
+        names = (name for name in comparison.advice.order if name != TUNED)
+        return next((name for name in names if name in comparison.recipes), None)
+
+    def _collect(self, found: list[TunedRecipe], start: str) -> None:
         if found or self.runner.message.value == "Cancelled.":
-            self.runner.submit(lambda: found, self._enter_tuned)
+            self.runner.submit(lambda: found, lambda _: self._enter_tuned(found, start))
 
-    def _enter_tuned(self, found: list[TunedRecipe]) -> None:
-        report = found[0].report if found else None
-        if report is None or not report.improved:
+    def _enter_tuned(self, found: list[TunedRecipe], start: str) -> None:
+        report = found and found[0].report and replace(found[0].report, start=start)
+        if not report or not report.improved:
             self.runner.message.say(str(report or "Cancelled."))
             return
 
         def show() -> None:
-            self._show_leaders(_TUNED)
+            self._show_leaders()
             self.runner.message.say(f"{report} It has {describe(found[0])}.")
 
-        self._recipes = [one for one in self._recipes if one.name != _TUNED]
-        self._recipes.append(Contestant(_TUNED, found[0]))
-        self._play("Scoring the tuned recipe…", show)
+        self.lineup.enter(TUNED, found[0])
+        self._run("Scoring the tuned recipe…", show)
 
     def _on_drawn(self) -> None:
         display, (name, recipe) = self.display, self.display.chosen
         self.use_button.enabled = recipe is not None
-        self.use_button.text = f"Use this: {name}" if recipe else "Use this"
-        self.tune_button.enabled = bool(
-            display.snapshot and display.snapshot.comparison.standings.cells
-        )
+        self.use_button.text = f"Use this: {name[:16]}".replace("&", "&&") if recipe else "Use this"
+        self.tune_button.enabled = self._row_to_tune() is not None
+        self.save_button.enabled = bool(display.snapshot and display.snapshot.comparison.best)
         if display.snapshot and display.shows_path and not display.sweep and not self.runner.busy:
             index, cache = display.example, StageCache()
             example = display.snapshot.examples[index]

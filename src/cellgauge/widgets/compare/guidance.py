@@ -1,47 +1,42 @@
 """What the dock says, and which rows it shows first."""
 
-from napari.layers import Layer
+from collections.abc import Sequence
 
 from cellgauge.study.comparison import wording
 from cellgauge.study.comparison.live import Snapshot
 from cellgauge.widgets.common.controls import NO_IMAGE
-from cellgauge.widgets.compare.field import ComparedImage
 
-_DRAW = "Draw about ten cells in the Reference tab, faint and touching ones too"
+_DRAW = "In the Reference tab, draw a patch of about ten cells, on three images if you can"
 _PANELS = 4
 HOW_TO_LOOK = "Blue is the reference. Click a point to see its cell."
 
 
-def next_step(image: Layer | None, reference: Layer | None) -> tuple[str, str]:
+def next_step(has_image: bool, has_reference: bool) -> tuple[str, str]:
     """Return a headline and a hint for a dock that has no results yet."""
-    if image is None:
+    if not has_image:
         return "Find the method that suits your images.", NO_IMAGE
-    if reference is None:
+    if not has_reference:
         return (
-            "Ten drawn cells are enough to rank the methods.",
+            "Draw some cells to rank the methods.",
             f"{_DRAW}, then press Try all.\n\n"
             "Without a reference, Try all shows the methods side by side, and where they disagree.",
         )
     return (
         "Press Try all to rank every method against your reference.",
-        "Add masks ranks Cellpose, StarDist or CellProfiler results beside them.",
+        "Add rivals ranks saved recipes, and the masks of other tools, beside them.",
     )
 
 
-def summary(snapshot: Snapshot, field: ComparedImage, guessed_partial: bool) -> tuple[str, str]:
+def summary(snapshot: Snapshot, notes: Sequence[str]) -> tuple[str, str]:
     """Return the verdict, and what the user must know about it."""
-    notes = wording.notes(snapshot.comparison.standings)
-    if guessed_partial:
-        notes.append("Few cells are drawn, so the box above was ticked.")
-    if field.is_cropped:
-        notes.append("The image is very large, so only the part that was in view is compared.")
-    if not snapshot.comparison.standings.cells:
-        return f"{_DRAW}, and the methods are ranked here.", " ".join(notes)
-    return wording.verdict(snapshot.comparison.standings), " ".join(notes)
+    comparison = snapshot.comparison
+    sentences = " ".join([*wording.notes(comparison), *notes, *comparison.failures])
+    if not comparison.standings.cells:
+        return f"{_DRAW}, and the methods are ranked here.", sentences
+    return comparison.verdict, sentences
 
 
-def first_choice(snapshot: Snapshot, first: str | None = None) -> list[str]:
+def first_choice(snapshot: Snapshot) -> list[str]:
     """Pick enough methods to fill four panels; without a reference, one shows the disagreement."""
-    advised = [row.name for row in snapshot.comparison.standings.advised]
-    names = advised[:_PANELS] or list(snapshot.attempts)[: _PANELS - 1]
-    return list(dict.fromkeys([first, *names] if first else names))[:_PANELS]
+    leaders = snapshot.comparison.advice.order[:_PANELS]
+    return list(leaders) or list(snapshot.attempts)[: _PANELS - 1]

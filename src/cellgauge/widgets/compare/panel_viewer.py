@@ -1,4 +1,4 @@
-"""Borrowing the viewer to show panels, and giving it back as it was."""
+"""Showing panels side by side in the viewer, and restoring it afterwards."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from napari.layers import Image, Layer
 
 from cellgauge.core.arrays import Array
 from cellgauge.widgets.common.layers import OVERLAY_KEY, make_canvas_current
-from cellgauge.widgets.compare.field import ComparedImage
+from cellgauge.widgets.compare.compared_image import ComparedImage
 
 #: A cell that is gone to takes about this share of a panel's shorter side.
 _CELL_SHARE = 0.35
@@ -40,6 +40,7 @@ class PanelViewer:
         self._viewer = viewer
         self._before: _View | None = None
         self._panels: list[Image] = []
+        self._placement = ""
         self.changing = False
 
     @property
@@ -47,11 +48,15 @@ class PanelViewer:
         """Whether the comparison has the viewer."""
         return self._before is not None
 
-    def show(self, field: ComparedImage, pictures: Mapping[str, Array]) -> None:
-        """Show RGB pictures of one plane of the field, each under its title."""
+    def show(self, image: ComparedImage, pictures: Mapping[str, Array]) -> None:
+        """Show RGB pictures of one plane of an image, each under its title."""
+        placement = repr((image.shape[-2:], image.placement()))
+        if self.is_open and placement != self._placement:
+            self.close()
+        self._placement = placement
         if len(pictures) != sum(panel.visible for panel in self._panels):
-            with self._keeping_extent(field.shape[-2:]), self._rearranging():
-                self._arrange(field, list(pictures.values()))
+            with self._keeping_extent(image.shape[-2:]), self._rearranging():
+                self._arrange(image, list(pictures.values()))
         for panel in self._panels:  # napari would number a title that another panel still has.
             panel.name = "▸"
         for panel, (title, picture) in zip(self._panels, pictures.items(), strict=False):
@@ -103,12 +108,12 @@ class PanelViewer:
         for layer in self._before.visible:
             layer.visible = False
 
-    def _arrange(self, field: ComparedImage, pictures: Sequence[Array]) -> None:
+    def _arrange(self, image: ComparedImage, pictures: Sequence[Array]) -> None:
         if self._before is None:
             self._open()
         for picture in pictures[len(self._panels) :]:
             options = {"metadata": {OVERLAY_KEY: True}, "contrast_limits": (0, 255)}
-            panel = Image(picture, rgb=True, name="▸", **options, **field.placement())
+            panel = Image(picture, rgb=True, name="▸", **options, **image.placement())
             panel.name_overlay.update({"visible": True, "position": "top_left"})
             self._panels.append(self._viewer.add_layer(panel))
         # Spare panels are only hidden, since napari is slow to remove a layer.

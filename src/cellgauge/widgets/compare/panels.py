@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import skimage as ski
 from matplotlib.colors import to_rgb
 from napari.layers import Image
 
@@ -14,18 +15,38 @@ _PIXELS_PER_LINE = 340
 _DISAGREEMENT = "#f0e442"
 #: The image is dimmed a little, so that outlines stand out on bright cells.
 _WHITE = 200
+#: This percentile of the cells' pixels is shown at least this bright.
+_DIM_PERCENTILE, _DIM_GREY = 10, 0.4
 
 
-def backdrop(pixels: Array, layer: Image) -> Array:
-    """Return a plane as grey RGB, with the user's contrast, or stretched if they set none."""
+def backdrop(pixels: Array, layer: Image, cells: BoolArray) -> Array:
+    """Return a plane as grey RGB, on a curve that lifts the dimmest of ``cells`` into view.
+
+    Black and white are the user's contrast limits, if they have set any.
+    """
     values = np.asarray(pixels, np.float32)
-    sample = values[::4, ::4][np.isfinite(values[::4, ::4])]
+    sample, in_cells = values[::4, ::4], cells[::4, ::4]
+    is_known = np.isfinite(sample)
     low, high = layer.contrast_limits
-    if [low, high] == list(layer.contrast_limits_range) and sample.size:
-        low, high = np.percentile(sample, (1, 99.8))
-    scaled = np.fmin(np.fmax((values - np.float32(low)) / np.float32((high - low) or 1), 0), 1)
-    grey = (_WHITE * scaled ** np.float32(layer.gamma)).astype(np.uint8)
+    if [low, high] == list(layer.contrast_limits_range) and is_known.any():
+        low, high = np.percentile(sample[is_known], (5, 99.8))
+    width, gamma = np.float32((high - low) or 1), layer.gamma
+    if (is_known & in_cells).any():
+        dim = (np.percentile(sample[is_known & in_cells], _DIM_PERCENTILE) - low) / width
+        gamma = min(gamma, np.log(_DIM_GREY) / np.log(np.clip(dim, 0.02, _DIM_GREY)))
+    scaled = np.fmin(np.fmax((values - np.float32(low)) / width, 0), 1)
+    grey = (_WHITE * scaled ** np.float32(gamma)).astype(np.uint8)
     return np.stack([grey] * 3, axis=-1)
+
+
+def draw_ring(picture: Array, centre: Sequence[float], radius: float) -> None:
+    """Draw a white circle into a picture."""
+    row, column = centre
+    for more in range(1 + int(radius / 25)):
+        ring = ski.draw.circle_perimeter(
+            round(row), round(column), round(radius) + more, "andres", picture.shape[:2]
+        )
+        picture[ring] = 255
 
 
 def outlined(grey: Array, masks: Mapping[Style, Array], reference: Array) -> Array:

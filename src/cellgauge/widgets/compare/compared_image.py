@@ -12,16 +12,21 @@ from napari.layers import Labels, Layer
 
 from cellgauge.core.arrays import Box, format_shape
 from cellgauge.core.errors import InputError
-from cellgauge.core.image import Image
+from cellgauge.core.image import Channel
 from cellgauge.core.reference import Reference
 from cellgauge.recipe.frame import MAX_UNTILED_PIXELS
+from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.examples import Example, ReadOptions, Source
-from cellgauge.widgets.common.layers import full_data, placement, plain_shape, plane_index
+from cellgauge.widgets.common.channels import all_channels, channel_axis, channels_of, name_in_file
+from cellgauge.widgets.common.layers import (
+    data_to_world,
+    full_data,
+    placement,
+    plain_shape,
+    plane_index,
+)
 from cellgauge.widgets.common.scope import Selection, select, visible_region
 from cellgauge.widgets.common.slicing import LayerPart
-
-#: Every contestant's labels stay in memory, at about two bytes a pixel.
-_MOST_PIXELS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,7 @@ class ComparedImage:
     selection: Selection
     scope: str
     region: Box
+    name: str
 
     @classmethod
     def in_view(
@@ -42,18 +48,21 @@ class ComparedImage:
         plane = selection.shape[-2:]
         is_slide = math.prod(plane) > MAX_UNTILED_PIXELS
         region = visible_region(layer) if is_slide else tuple(slice(0, size) for size in plane)
-        field = cls(viewer, selection, scope, region)
-        if math.prod(field.shape) > _MOST_PIXELS:
-            raise InputError(
-                f"{format_shape(field.shape)} is over the {_MOST_PIXELS:,} pixels that can be "
-                "compared here; work on the plane in view, or use cellgauge compare."
-            )
-        return field
+        return cls(viewer, selection, scope, region, layer.name)
 
     @property
     def layer(self) -> Layer:
         """The Image layer."""
         return self.selection.layer
+
+    @property
+    def channel(self) -> Channel | None:
+        """What a recipe calls the channel in view, if the image has several."""
+        axis = channel_axis(self.layer)
+        index = self.selection.channel if axis is None else self.selection.part.index[axis]
+        if isinstance(index, int):
+            return channels_of(self.viewer, self.layer)[index].name
+        return name_in_file(self.layer)
 
     @property
     def is_cropped(self) -> bool:
@@ -67,20 +76,25 @@ class ComparedImage:
         return (*stack, *(side.stop - side.start for side in self.region))
 
     def reader(
-        self, reference: Labels | None, masks: Mapping[str, Labels], partial: bool
+        self, reference: Labels | None, masks: Mapping[str, Labels], partial: bool, template: Recipe
     ) -> Callable[[], list[Example]]:
         """Copy the labels as they are now, and return a call that any thread can read them with."""
-        whole = self.selection.image
-        data = whole.data[(*[slice(None)] * len(self._stack_axes), *self.region)]
-        image = Image(data, whole.axes, whole.spacing, whole.unit, whole.channel_names)
+        part = self.selection.part
+        part, channel = (
+            replace(part, index=(*part.index[:-2], *self.region)),
+            template.outlined_channel,
+        )
+        image = part.image() if channel is None else all_channels(self.viewer, part)
+        if "C" not in str(image.axes) and channel is not None:
+            image = replace(image, channel_names=(str(self.channel),))
         cells = (
             self._reference(reference)
             if reference
             else Reference(np.zeros(self.shape, np.uint8), False)
         )
         copies = {name: self._labels(layer) for name, layer in masks.items()}
-        source = Source(self.layer.name, image, cells, copies)
-        return lambda: list(source.examples(ReadOptions(partial, channel=self.selection.channel)))
+        source = Source(self.name, image, cells, copies)
+        return lambda: list(source.examples(ReadOptions(partial, channel=channel)))
 
     def checksum(self, layer: Labels) -> int:
         """Return a number that changes when the compared part of a layer is edited."""
@@ -93,14 +107,14 @@ class ComparedImage:
         at = plane_index(self.viewer, self.layer)
         return {axis: at[self.scope.index(axis)] for axis in self._stack_axes}
 
+    def point_in(self, layer: Layer, point: Mapping[str, float]) -> list[float]:
+        """Turn a point, given by its axes' letters, into a layer's own coordinates."""
+        part = LayerPart.of(self.viewer, layer, self.scope, self.region)
+        return list(part.to_layer([point.get(axis, 0) for axis in part.axes]))
+
     def to_world(self, point: Mapping[str, float]) -> Any:
-        """Turn a point, given by its axes' letters, into the viewer's coordinates."""
-        in_view = plane_index(self.viewer, self.layer)
-        leading = [round(point.get(a, at)) for a, at in zip(self.scope, in_view, strict=True)]
-        rows, columns = self.region
-        return self.layer.data_to_world(
-            [*leading, point["Y"] + rows.start, point["X"] + columns.start]
-        )
+        """Turn such a point into the viewer's coordinates."""
+        return data_to_world(self.viewer, self.layer, self.point_in(self.layer, point))
 
     def placement(self) -> dict[str, Any]:
         """Return the arguments that put a 2D layer of the region exactly on the image."""

@@ -29,7 +29,7 @@ class Tuning:
     Attributes
     ----------
     improved
-        Whether the gain held up. If not, the recipe is the default.
+        Whether the gain held up. If not, the recipe is the one from which the search started.
     default_error
         The match error of the recipe from which the search started.
     held_out_error
@@ -49,6 +49,8 @@ class Tuning:
         A sentence for each file that had no partner, and for each that could not be read.
     folds
         What each fold chose.
+    start
+        The name of the recipe from which the search started.
     """
 
     improved: bool
@@ -64,6 +66,7 @@ class Tuning:
     unpaired: tuple[str, ...] = ()
     failures: tuple[str, ...] = ()
     folds: tuple[InstanceOf[Fold], ...] = field(default=(), repr=False)
+    start: str = "the default"
 
     @property
     def match_error(self) -> float:
@@ -75,16 +78,17 @@ class Tuning:
     def __str__(self) -> str:
         cells = f"{self.cells} cell{'s' * (self.cells != 1)}"
         if self.held_out_error is None:
-            outcome = f"Kept the default: {cells} cannot show a gain. Draw about ten."
+            outcome = f"Kept {self.start} as it is: {cells} cannot show a gain. Draw about ten."
         elif self.improved:
             outcome = (
-                f"Tuning lowered the match error from {self.default_error:.3f} to "
-                f"{self.held_out_error:.3f}, on {cells} held out by {self.held_out_by}."
+                f"Tuning lowered the match error of {self.start} from {self.default_error:.3f} to "
+                f"{self.held_out_error:.3f}, on {cells}, each scored with settings chosen on the "
+                f"other {'images' if self.held_out_by == 'image' else 'parts of the image'}."
             )
         else:
             outcome = (
-                f"Kept the default (match error {self.default_error:.3f}): no change gave a clear "
-                f"gain on {cells} held out by {self.held_out_by}."
+                f"Kept {self.start} as it is (match error {self.default_error:.3f} on {cells}): "
+                "no change did clearly better on cells that it was not fitted to."
             )
         stopped = ["Stopped early, with the best so far."] if self.cancelled else []
         return " ".join([*stopped, outcome, *self.notes])
@@ -124,13 +128,12 @@ class TunedRecipe(Recipe):
 
     def save(self, path: PathLike) -> None:
         """Write the recipe to a JSON file, and its report with it."""
-        document = recipe_document(self)
-        if self.report:
-            folds = [
-                {"recipe": _entry(f.recipe), "held_out": f.held_out} for f in self.report.folds
-            ]
-            figures = asdict(replace(self.report, folds=()))
-            document["tuning"] = figures | {"recipe": _entry(self), "folds": folds}
+        if self.report is None or self.unregistered:
+            super().save(path)
+            return
+        folds = [{"recipe": _entry(f.recipe), "held_out": f.held_out} for f in self.report.folds]
+        tuning = asdict(replace(self.report, folds=())) | {"recipe": _entry(self), "folds": folds}
+        document = recipe_document(self) | {"tuning": tuning}
         with atomic_path(path) as draft:
             draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
@@ -139,6 +142,11 @@ class TunedRecipe(Recipe):
 
     def __hash__(self) -> int:
         return hash(_stages(self))
+
+
+def tuning_folds(recipe: Recipe | None) -> tuple[Fold, ...]:
+    """Return the folds by which a recipe was tuned, if it was."""
+    return recipe.report.folds if isinstance(recipe, TunedRecipe) and recipe.report else ()
 
 
 def _stages(recipe: Recipe) -> tuple[Any, ...]:
@@ -156,7 +164,7 @@ class _StoredRecipe(BaseModel):
 
     def like(self, recipe: Recipe, version: int) -> Recipe:
         """Rebuild it with the channels and weights of another recipe."""
-        made = Recipe.create(self.method, self.split, channel=recipe.channel, model=recipe.model)
+        made = recipe.with_method(self.method).with_splitter(self.split)
         return made.with_settings(migrated_settings(version, self.method, self.settings))
 
 
