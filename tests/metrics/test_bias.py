@@ -108,7 +108,7 @@ def test_nuclei_add_the_bias_of_the_ratio():
 def test_the_sentence():
     rows = [[-0.01, -0.05, 0.003], [0.12, 0.08, 0.16], [-0.2, np.nan, np.nan]]
     assert bias_sentence(pd.DataFrame(rows, ["count", "area", "mean_intensity"])) == (
-        "The count is right to within −5 to +0.3%; areas are 12% too large (8 to 16%); "
+        "The count is within −5 to +0.3%; areas are 12% too large (8 to 16%); "
         "intensities are 20% too low."
     )
     assert bias_sentence(cg.evaluate(MASK, TRUTH, partial=True).bias) == ""

@@ -9,7 +9,9 @@ from qtpy.QtWidgets import QScrollArea
 
 import cellgauge as cg
 from cellgauge.core.reference import Origin
-from cellgauge.widgets.common.layers import RECIPE_KEY, reference_of, update_reference
+from cellgauge.imaging.outlines import move_outlines
+from cellgauge.metrics.bias import bias_sentence
+from cellgauge.widgets.common.layers import BEFORE_KEY, RECIPE_KEY, reference_of, update_reference
 from cellgauge.widgets.common.pairing import clear_pair
 from cellgauge.widgets.metrics.dock import MetricsDock
 from cellgauge.widgets.metrics.tabs import EDGES, SCORES
@@ -292,3 +294,25 @@ def test_it_fits_a_small_screen_without_scrolling(scored, viewer, qtbot):
     assert dock.native.width() <= 380
     assert dock.native.findChild(QScrollArea).verticalScrollBar().maximum() == 0
     assert dock.panel.canvas.height() >= 200
+
+
+def test_the_bias_is_said_and_follows_edits(scored, qtbot):
+    dock, mask, reference = scored()
+    qtbot.waitUntil(lambda: "intensities" in dock.bias.value)
+    image = dock.tabs.image.value.data
+    mask.data = grown = move_outlines(reference.data, 2)
+    sentence = bias_sentence(cg.evaluate(grown, reference.data, image=image).bias)
+    qtbot.waitUntil(lambda: dock.bias.value == sentence)
+    dock.choices.partial.value = True
+    qtbot.waitUntil(lambda: dock.bias.value == "")
+
+
+def test_trails_lead_from_where_cells_were_before_learning(scored, qtbot):
+    dock, mask, reference = scored()
+    before = np.array(mask.data)
+    mask.metadata[BEFORE_KEY] = before
+    mask.data = np.array(reference.data)
+    starts = cg.evaluate(before, reference.data).cells[["tet", "tee"]].values.tolist()
+    qtbot.waitUntil(lambda: dock.panel.canvas.origins.get_xydata().tolist() == starts)
+    assert dock.panel.canvas.trails.get_xydata()[1::3].tolist() == [[1, 1]] * 3
+    assert "before learning" in dock.notes.value

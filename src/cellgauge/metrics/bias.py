@@ -18,7 +18,7 @@ _UNSEEN_ERROR = np.array([1.0, 1.0, 0.3, 0.3])
 _WORDS = {
     "count": ("the count is", "high", "low"),
     "area": ("areas are", "large", "small"),
-    "mean_intensity": ("intensities are", "high", "low"),
+    "mean_intensity": ("intensities{} are", "high", "low"),
     "nucleus_cytoplasm_ratio": ("ratios are", "high", "low"),
 }
 
@@ -52,10 +52,10 @@ def bias_difference(first: FloatArray, second: FloatArray) -> pd.DataFrame:
     return _table(difference, np.vstack([first, second]))
 
 
-def bias_sentence(table: pd.DataFrame) -> str:
-    """Put a table of biases into words; nothing if none is known."""
+def bias_sentence(table: pd.DataFrame, channel: str = "") -> str:
+    """Put a table of biases into words, naming the channel if given; nothing if none is known."""
     clauses = [
-        _clause(str(name), *row)
+        _clause(str(name), channel and f" in {channel}", *row)
         for name, row in zip(table.index, table.to_numpy().tolist(), strict=True)
         if not math.isnan(row[0])
     ]
@@ -90,10 +90,11 @@ def _table(estimate: _Estimate, totals: FloatArray) -> pd.DataFrame:
     return pd.DataFrame(values[:rows], list(QUANTITIES[:rows]), ["bias", "low", "high"])
 
 
-def _clause(name: str, bias: float, low: float, high: float) -> str:
+def _clause(name: str, where: str, bias: float, low: float, high: float) -> str:
     subject, above, below = _WORDS[name]
+    subject = subject.format(where)
     if low <= 0 <= high:
-        return f"{subject} right to within {_percent(low)} to +{_percent(high)}%"
+        return f"{subject} within {_percent(low)} to +{_percent(high)}%"
     claim = f"{subject} {_percent(abs(bias))}% too {above if bias > 0 else below}"
     if math.isnan(low):
         return claim if bias else f"{subject} right"

@@ -84,15 +84,23 @@ class Evaluation:
 
     def with_image(self, pixels: Any, nuclei: Any = None) -> Evaluation:
         """Add the measures of one channel. It and any mask of nuclei have the labels' shape."""
-        result = Evaluation(self._tables, self.scoring, self.region, self.parts)
-        layout, measured = self.scoring.layout, []
+        with unreported():
+            result = self.with_intensities(pixels, nuclei)
+        measured = []
         for part in steps(self.parts):
             with unreported():
-                frame = layout.frame(pixels, part.frame)
+                frame = self.scoring.layout.frame(pixels, part.frame)
                 measured.append(image_measures(part.matching, frame))
-                inner = None if nuclei is None else layout.frame(nuclei, part.frame)
-                result._intensities.append(intensities(part.matching, frame, inner))
         result._measures = stacked(measured)
+        return result
+
+    def with_intensities(self, pixels: Any, nuclei: Any = None) -> Evaluation:
+        """Add only what ``bias`` needs of the image, which is much quicker."""
+        result = Evaluation(self._tables, self.scoring, self.region, self.parts)
+        frame = self.scoring.layout.frame
+        for part in steps(self.parts):
+            inner = None if nuclei is None else frame(nuclei, part.frame)
+            result._intensities.append(intensities(part.matching, frame(pixels, part.frame), inner))
         return result
 
     @cached_property

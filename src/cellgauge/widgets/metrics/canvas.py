@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtWidgets import QSizePolicy
 
@@ -16,6 +18,8 @@ from cellgauge.plots.stamps import stamp_markers
 
 #: Room for ticks and labels, in pixels at 100 dpi: left, bottom, and the other two sides.
 _LEFT, _BOTTOM, _RIM = 42, 33, 3
+#: Readable on both themes.
+_FAINT = "#909090"
 
 
 class ScatterCanvas(FigureCanvasQTAgg):
@@ -28,6 +32,14 @@ class ScatterCanvas(FigureCanvasQTAgg):
         super().__init__(Figure(dpi=100, facecolor=theme.background))
         self.scatter = Scatter(self.figure.add_axes((0, 0, 1, 1)), theme, animated=True)
         self._background: Any = None
+        style: dict[str, Any] = {"color": _FAINT, "alpha": 0.5, "linewidth": 0.6}
+        self.trails = Line2D([], [], **style)
+        self.origins = Line2D(
+            [], [], linestyle="", marker="o", markersize=4, fillstyle="none", **style
+        )
+        for line in (self.trails, self.origins):
+            line.set(figure=self.figure, transform=self.scatter.axes.transData)
+            line.set_clip_box(self.scatter.axes.bbox)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 190)
         self.mpl_connect("draw_event", self._keep_background)
@@ -49,6 +61,12 @@ class ScatterCanvas(FigureCanvasQTAgg):
             self._background = None
         self.mark(marked)
 
+    def set_moves(self, moves: FloatArray) -> None:
+        """Join where points were to where they are, given as (points, 2, 2), from the next draw."""
+        breaks = np.full((len(moves), 1, 2), np.nan)
+        self.trails.set_data(*np.hstack([moves, breaks]).reshape(-1, 2).T)
+        self.origins.set_data(*moves[:, 0].T)
+
     def mark(self, points: FloatArray) -> None:
         """Ring these points and redraw."""
         self.scatter.mark(points)
@@ -65,6 +83,9 @@ class ScatterCanvas(FigureCanvasQTAgg):
 
     def _draw_points(self) -> None:
         renderer = self.get_renderer()
+        if np.size(self.origins.get_xydata()):
+            self.trails.draw(renderer)
+            self.origins.draw(renderer)
         for artist in self.scatter.artists:
             stamp_markers(artist, renderer)
 

@@ -10,7 +10,7 @@ from cellgauge.widgets.common.controls import button, form, with_button
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import labels_layers, update_reference
 from cellgauge.widgets.common.pairing import clear_pair
-from cellgauge.widgets.metrics.scene import Scope, scopes
+from cellgauge.widgets.metrics.scored_parts import Scope, scopes
 
 
 class Choices:

@@ -8,7 +8,6 @@ from pathlib import Path
 from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
 from napari.layers import Labels, Vectors
-from qtpy.QtCore import QTimer
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
@@ -19,10 +18,11 @@ from cellgauge.metrics.verdict import copying_note, looks_partial, verdict
 from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import scatter_figure
 from cellgauge.plots.series import TET_TEE
-from cellgauge.widgets.common.controls import Message, button, plot_theme, row
+from cellgauge.widgets.common.controls import Message, button, plot_theme, row, timer
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import add_labels_on, plain_shape
 from cellgauge.widgets.metrics.choices import Choices
+from cellgauge.widgets.metrics.consequences import Consequences
 from cellgauge.widgets.metrics.live import LiveEvaluation, Request
 from cellgauge.widgets.metrics.measuring import Measuring
 from cellgauge.widgets.metrics.overlays import Overlays
@@ -32,6 +32,10 @@ from cellgauge.widgets.metrics.tabs import Tabs
 
 _FIGURE_FILES = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
 _TRY_PARTIAL = "Most of the mask lies outside the drawn cells. If you drew only some, tick the box."
+_BIAS_HELP = (
+    "How far this mask's count and means are from the reference's, with 95% intervals. "
+    "It comes from where the reference is complete."
+)
 #: Slower views wait for a pause this long, so that they never hold up the brush.
 _PAUSE_MS = 120
 
@@ -51,7 +55,8 @@ class MetricsDock(Dock):
         super().__init__(napari_viewer)
         self.choices = Choices(self, self._request, self._ask_labels)
         self.mask, self.reference = self.choices.mask, self.choices.reference
-        self.headline, self.notes = Message(bold=True), Message()
+        self.headline, self.bias, self.notes = Message(bold=True), Message(), Message()
+        self.bias.tooltip = _BIAS_HELP
         self.panel, self.tabs = ResultPanel(plot_theme(self.viewer.theme)), Tabs(self)
         self.errors = CheckBox(
             text="Error pixels", tooltip="Show missed pixels in blue, added ones in orange."
@@ -61,7 +66,8 @@ class MetricsDock(Dock):
         self._live = LiveEvaluation(self.viewer, self.runner, self._show)
         self._measuring = Measuring(self, self._live, self.tabs)
         self.selection = CellSelection(self._live, self.overlays, self.panel, self.tabs.worst)
-        self._pause = QTimer(self.native, singleShot=True, interval=_PAUSE_MS)
+        self._pause = timer(self._show_slower_views, _PAUSE_MS, self.native)
+        self.consequences = Consequences(self, self._show)
         self._arrange()
         self._connect()
         self.layers_changed()
@@ -113,6 +119,7 @@ class MetricsDock(Dock):
         super().shut_down()
         self._pause.stop()
         self._live.request(None)
+        self.tabs.measure.show_mask(None, None)
         self.viewer.mouse_drag_callbacks.remove(self.selection.on_viewer_click)
         self.overlays.remove(Vectors, Labels)
 
@@ -123,19 +130,26 @@ class MetricsDock(Dock):
             button("Save figure…", "The plot as PNG, SVG or PDF.", self._ask_figure),
         )
         self._links = self.links("Segment", "Reference")
-        top = (self.choices.form, self.choices.partial, self.headline, self.notes, self._links)
+        top = (
+            self.choices.form,
+            self.choices.partial,
+            self.headline,
+            self.bias,
+            self.notes,
+            self._links,
+        )
         self.lay_out(*top, self._actions, stretch=False)
         self.append(self.file_runner)
         self.native.layout().setSpacing(0)
         layout = self.body.native.layout()
         layout.setSpacing(3)
         layout.insertWidget(len(top), self.panel, 1)
-        layout.insertStretch(len(top) + 1, 0)
-        layout.insertWidget(len(top) + 2, self.tabs)
+        layout.insertWidget(len(top) + 1, self.tabs)
+        layout.insertStretch(len(top) + 2, 0)
 
     def _connect(self) -> None:
         tabs = self.tabs
-        for control in (tabs.second, tabs.include_border, tabs.een_cutoff):
+        for control in (tabs.second, tabs.include_border, tabs.een_cutoff, tabs.image):
             control.changed.connect(self._request)
         for control in (self.errors, tabs.view, tabs.colour_by, tabs.image, tabs.channel):
             control.changed.connect(self._show)
@@ -143,7 +157,6 @@ class MetricsDock(Dock):
         tabs.find_flagged.clicked.connect(
             lambda: self._measuring.flag_objects(self.mask.value, self.overlays)
         )
-        self._pause.timeout.connect(self._show_slower_views)
         self.follow(self.viewer.events.theme, self._on_theme)
         self.follow(self.viewer.dims.events.point, self._on_slider)
         self.viewer.mouse_drag_callbacks.append(self.selection.on_viewer_click)
@@ -158,6 +171,7 @@ class MetricsDock(Dock):
             }
             request = Request(mask, reference, self.choices.scope.value, tabs.second.value, options)
         self._live.request(request)
+        tabs.measure.show_mask(None if self.closed else mask, tabs.image.value)
         if self._live.evaluation is None:
             self._show()
 
@@ -171,11 +185,12 @@ class MetricsDock(Dock):
     def _show(self) -> None:
         if self.closed:
             return
-        evaluation, scene = self._live.evaluation, self._live.scene
+        evaluation, scored = self._live.evaluation, self._live.scored
         self.choices.partial.show_layer(self.reference.value)
         self._show_parts(is_scored=evaluation is not None)
         self._pause.start()
-        if evaluation is None or scene is None:
+        self.bias.say("" if evaluation is None else self.consequences.bias)
+        if evaluation is None or scored is None:
             self.tabs.worst.show_evaluation(None, None)
             headline, advice = self.choices.next_step()
             if problem := self._live.problem:
@@ -187,35 +202,39 @@ class MetricsDock(Dock):
             self._measuring.update()  # The last plot stays until the measures arrive.
         else:
             self.headline.say(verdict(evaluation.summary))
-            self.notes.say(self._notes(evaluation, scene.mask.name, scene.reference.name))
+            self.notes.say(
+                self._notes(evaluation, scored.mask.layer.name, scored.reference.layer.name)
+            )
             marked, plot = self.selection.row, _plottable(evaluation, *self.tabs.chosen_plot)
-            self.panel.show_evaluation(evaluation, *plot, marked, self._live.was_edited)
+            moves = self.consequences.moves(evaluation)
+            self.panel.show_evaluation(evaluation, *plot, marked, self._live.was_edited, moves)
             self.tabs.worst.show_evaluation(evaluation, marked)
 
     def _show_parts(self, is_scored: bool) -> None:
         self.panel.setVisible(is_scored)
         self._actions.native.setVisible(is_scored)
         self._links.native.setVisible(self.mask.value is None or self.reference.value is None)
-        can_flag = self.mask.value is not None and self.tabs.image.value is not None
-        self.tabs.setVisible(is_scored or (can_flag and self.reference.value is None))
+        is_alone = self.mask.value is not None and self.reference.value is None
+        self.tabs.setVisible(is_scored or is_alone)
         self.tabs.offer_scores(is_scored)
 
     def _notes(self, evaluation: Evaluation, mask: str, reference: str) -> str:
         if not evaluation.summary.cells:
             return f"Paint a cell in {reference}, and its point appears here."
         notes = [_TRY_PARTIAL * looks_partial(evaluation), *evaluation.notes]
-        notes.append(copying_note(evaluation, mask))
+        notes += [copying_note(evaluation, mask), self.consequences.learning_note()]
         if _plottable(evaluation, *self.tabs.chosen_plot) != self.tabs.chosen_plot:
             notes.append("These layers lack the measure that you chose to plot.")
         return " ".join(filter(None, notes))
 
     def _show_slower_views(self) -> None:
         self.selection.refresh_outline()
-        if self._live.evaluation is not None and self._live.scene and self.errors.value:
-            self.overlays.show_errors(self._live.scene, self._live.evaluation)
+        if self._live.evaluation is not None and self._live.scored and self.errors.value:
+            self.overlays.show_errors(self._live.scored, self._live.evaluation)
         else:
             self.overlays.remove(Labels)
         self._measuring.update()
+        self.consequences.update(self._live.evaluation, self._live.scored, self.tabs.image.value)
 
     def _save(self, path: Path, write: Callable[[Evaluation], object], with_image: bool) -> None:
         evaluation, measure = self.evaluation, self._measuring.work()

@@ -65,7 +65,8 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setStyleSheet("font-size: 8pt;")
-        self.document = QTextDocument(self, documentMargin=0)
+        self.document = QTextDocument(self)
+        self.document.setDocumentMargin(0)
         self._html = ""
 
     def show_html(self, html: str) -> None:

@@ -17,8 +17,9 @@ from cellgauge.metrics.evaluation import Evaluation, evaluate
 from cellgauge.plots.stamps import compile_stamps
 from cellgauge.widgets.common.layers import REFERENCE_KEY, full_data, plain_shape
 from cellgauge.widgets.common.runner import Runner
+from cellgauge.widgets.common.slicing import LayerPart
 from cellgauge.widgets.metrics.changes import Changes
-from cellgauge.widgets.metrics.scene import Scene, Scope
+from cellgauge.widgets.metrics.scored_parts import Scope, ScoredParts
 
 #: The most pixels that are read on the UI thread at once: about a screen frame's worth of time.
 _AT_ONCE = 2**24
@@ -51,7 +52,7 @@ class LiveEvaluation:
         self, viewer: ViewerModel, runner: Runner, on_change: Callable[[], object]
     ) -> None:
         self.evaluation: Evaluation | None = None
-        self.scene: Scene | None = None
+        self.scored: ScoredParts | None = None
         self.problem = ""
         #: Whether the evaluation comes from an edit, rather than from a new request.
         self.was_edited = False
@@ -91,19 +92,19 @@ class LiveEvaluation:
         if (request := self._request) is None:
             return
         try:
-            scene = Scene.of(self._viewer, request.mask, request.reference, request.scope)
-            if (basis := _basis(scene)) != self._basis:
+            scored = ScoredParts.of(self._viewer, request.mask, request.reference, request.scope)
+            if (basis := _basis(scored)) != self._basis:
                 self._basis = basis
                 self._changes.take()
-                self._score(scene, request)
+                self._score(scored, request)
             elif not self._is_scoring:
-                self._follow_edits(scene, request)
+                self._follow_edits(scored, request)
         except InputError as error:
             self._basis = None
             if str(error) != self.problem:
                 self._clear(str(error))
 
-    def _follow_edits(self, scene: Scene, request: Request) -> None:
+    def _follow_edits(self, scored: ScoredParts, request: Request) -> None:
         edits, evaluation = self._changes.take(), self.evaluation
         # The second reference's region depends on both references.
         moves_region = request.second is not None and any(
@@ -111,55 +112,60 @@ class LiveEvaluation:
         )
         if evaluation is None or moves_region:
             if edits:
-                self._score(scene, request)
+                self._score(scored, request)
             return
-        boxes = list(filter(None, (scene.box_of(layer, box) for layer, box in edits)))
-        if not edits and scene.in_memory and monotonic() > self._last_poll + _POLL_SECONDS:
+        boxes = list(filter(None, (scored.box_of(layer, box) for layer, box in edits)))
+        if not edits and scored.in_memory and monotonic() > self._last_poll + _POLL_SECONDS:
             self._last_poll = monotonic()
-            boxes = [self._next_slab(scene)]
+            boxes = [self._next_slab(scored)]
         if not boxes:
             return
         changed = tuple(
             slice(min(side.start for side in sides), max(side.stop for side in sides))
             for sides in zip(*boxes, strict=True)
         )
-        arrays = scene.array(scene.mask), scene.array(scene.reference)
+        arrays = scored.mask.data, scored.reference.data
         rescore = partial(evaluation.after_edit, *arrays, changed)
-        if scene.in_memory and _pixels_to_read(evaluation, scene, changed, bool(edits)) <= _AT_ONCE:
+        if (
+            scored.in_memory
+            and _pixels_to_read(evaluation, scored, changed, bool(edits)) <= _AT_ONCE
+        ):
             if (result := rescore()) is not evaluation:
                 self._runner.abandon()
                 self.was_edited = True
                 self._show(result)
         elif edits:
-            self._submit(rescore, scene, was_edited=True)
+            self._submit(rescore, scored, was_edited=True)
 
-    def _next_slab(self, scene: Scene) -> Box:
-        sides, axis = [slice(0, size) for size in scene.shape], 0
-        if scene.frame is not None:
-            time = scene.axes.index("T")
-            sides[time], axis = slice(scene.frame, scene.frame + 1), int(time == 0)
-        size, turns = scene.shape[axis], math.ceil(_pixels(sides) / _PER_POLL)
+    def _next_slab(self, scored: ScoredParts) -> Box:
+        sides, axis = [slice(0, size) for size in scored.mask.shape], 0
+        if scored.frame is not None:
+            time = scored.mask.axes.index("T")
+            sides[time], axis = slice(scored.frame, scored.frame + 1), int(time == 0)
+        size, turns = scored.mask.shape[axis], math.ceil(_pixels(sides) / _PER_POLL)
         turn = next(self._polls) % turns
         sides[axis] = slice(size * turn // turns, size * (turn + 1) // turns)
         return tuple(sides)
 
-    def _score(self, scene: Scene, request: Request) -> None:
+    def _score(self, scored: ScoredParts, request: Request) -> None:
         work = partial(
             evaluate,
-            scene.array(scene.mask),
-            scene.described_reference(),
+            scored.mask.data,
+            scored.described_reference(),
             second_reference=None
             if request.second is None
-            else scene.under(self._viewer, request.second),
-            frames=None if scene.frame is None else [scene.frame],
-            axes=scene.axes,
+            else LayerPart.under(self._viewer, request.second, scored.mask.axes).data,
+            frames=None if scored.frame is None else [scored.frame],
+            axes=scored.mask.axes,
             **request.options,
         )
-        self._submit(work, scene, was_edited=False)
+        self._submit(work, scored, was_edited=False)
 
-    def _submit(self, work: Callable[[], Evaluation], scene: Scene, was_edited: bool) -> None:
+    def _submit(
+        self, work: Callable[[], Evaluation], scored: ScoredParts, was_edited: bool
+    ) -> None:
         def deliver(evaluation: Evaluation) -> None:
-            self._is_scoring, self.scene, self.was_edited = False, scene, was_edited
+            self._is_scoring, self.scored, self.was_edited = False, scored, was_edited
             self._show(evaluation)
             self.catch_up()
 
@@ -183,23 +189,25 @@ class LiveEvaluation:
     def _clear(self, problem: str) -> None:
         if self._is_scoring or self.evaluation is not None:
             self._runner.abandon()
-        self.evaluation, self.scene, self.problem, self._is_scoring = None, None, problem, False
+        self.evaluation, self.scored, self.problem, self._is_scoring = None, None, problem, False
         self._on_change()
 
 
-def _basis(scene: Scene) -> object:
+def _basis(scored: ScoredParts) -> object:
     """Gather all that, when it changes, calls for scoring afresh."""
-    reference = scene.reference
+    mask, reference = scored.mask.layer, scored.reference.layer
     facts = dict(reference.metadata.get(REFERENCE_KEY, {}))
     facts["origins"] = dict(facts.get("origins", {}))
-    layers = [(id(full_data(one)), tuple(one.scale), one.units) for one in scene.indexes]
-    return scene, scene.shape, facts, layers
+    layers = [(id(full_data(one)), tuple(one.scale), one.units) for one in (mask, reference)]
+    return scored, facts, layers
 
 
-def _pixels_to_read(evaluation: Evaluation, scene: Scene, changed: Box, is_edit: bool) -> int:
+def _pixels_to_read(
+    evaluation: Evaluation, scored: ScoredParts, changed: Box, is_edit: bool
+) -> int:
     """Count whole rows; after an edit to a binary side, the frame is labelled afresh too."""
-    sides = dict(zip(scene.axes, changed, strict=True), X=slice(0, scene.shape[-1]))
-    if scene.frame is not None:
+    sides = dict(zip(scored.mask.axes, changed, strict=True), X=slice(0, scored.mask.shape[-1]))
+    if scored.frame is not None:
         del sides["T"]
     relabels = is_edit and any(p.binary_mask or p.binary_reference for p in evaluation.parts)
     frame = _pixels(evaluation.parts[0].matching.table.box)

@@ -12,6 +12,7 @@ from cellgauge.metrics.layout import matching_image
 from cellgauge.metrics.result import Evaluation
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import plane_in_view, plane_index
+from cellgauge.widgets.common.slicing import LayerPart
 from cellgauge.widgets.metrics.figures import all_figures
 from cellgauge.widgets.metrics.live import LiveEvaluation
 from cellgauge.widgets.metrics.overlays import Overlays
@@ -52,8 +53,8 @@ class Measuring:
 
     def work(self, distances: bool = False) -> Callable[[Evaluation], Evaluation]:
         """Return work for another thread that adds the image's measures, if there is an image."""
-        scene, image, channel = self._live.scene, self._tabs.image.value, self._tabs.chosen_channel
-        pixels = None if image is None or scene is None else scene.under(self._viewer, image)
+        part, channel = self._image_part(), self._tabs.chosen_channel
+        pixels = None if part is None else part.data
 
         def measure(evaluation: Evaluation) -> Evaluation:
             if pixels is not None:
@@ -83,11 +84,15 @@ class Measuring:
 
         self._runner.submit(find, show, "Measuring…")
 
+    def _image_part(self) -> LayerPart | None:
+        scored, image = self._live.scored, self._tabs.image.value
+        if image is None or scored is None:
+            return None
+        return LayerPart.under(self._viewer, image, scored.mask.axes)
+
     def _subject(self) -> tuple[object, ...]:
-        tabs, evaluation, image = self._tabs, self._live.evaluation, self._tabs.image.value
-        scene, source = self._live.scene, None
-        if image is not None and scene is not None:
-            source = image, id(image.data), scene.index_under(self._viewer, image)
+        tabs, evaluation, part = self._tabs, self._live.evaluation, self._image_part()
+        source = part and (part, id(part.layer.data))
         parts = evaluation and evaluation.parts
         return parts, source, tabs.chosen_channel, tabs.currentIndex() == SCORES
 

@@ -23,12 +23,13 @@ from cellgauge.metrics.result import Evaluation
 from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR
 from cellgauge.widgets.common.layers import (
     OVERLAY_KEY,
+    data_to_world,
     full_data,
     keeping_selection,
     placement,
     remove_layer,
 )
-from cellgauge.widgets.metrics.scene import Scene
+from cellgauge.widgets.metrics.scored_parts import ScoredParts
 
 #: Grey covers the labels' own colours, among which the errors would not show.
 _PIXEL_COLOURS = {
@@ -56,13 +57,13 @@ class Overlays:
         layer, _ = self._layers.get(kind, (None, None))
         return layer if layer is not None and layer in self._viewer.layers else None
 
-    def outline(self, scene: Scene, evaluation: Evaluation, item: Item, go_to: bool) -> None:
+    def outline(self, scored: ScoredParts, evaluation: Evaluation, item: Item, go_to: bool) -> None:
         """Outline an item in both layers, and bring it into view if asked."""
         pixels = pixels_of(evaluation, item)
         corner = np.array([side.start for side in pixels.box])
 
         def place(points: Array) -> FloatArray:
-            return scene.to_anchor(item.frame, points + corner)
+            return scored.to_anchor(item.frame, points + corner)
 
         # The mask's outline lies a little outside, so that both show where they coincide.
         width = max(0.5, max(pixels.cell.shape[-2:]) / 70)
@@ -70,30 +71,32 @@ class Overlays:
             MASK_COLOUR: _edges(pixels.estimate, place, width / 2),
             REFERENCE_COLOUR: _edges(pixels.cell, place, -width / 2),
         }
-        self._draw(scene.anchor, outlines, width, "chosen cell")
+        self._draw(scored.anchor.layer, outlines, width, "chosen cell")
         if go_to:
             own = np.argwhere(pixels.estimate if item.added else pixels.cell)
-            self._go_to(scene.anchor, place(own.mean(axis=0)[None])[0], pixels.cell.shape[-2:])
+            self._go_to(
+                scored.anchor.layer, place(own.mean(axis=0)[None])[0], pixels.cell.shape[-2:]
+            )
 
     def outline_objects(self, layer: Labels, index: tuple[int, ...], chosen: Array) -> None:
         """Outline the labels of one plane of a layer; ``index`` says which plane."""
         edges = _edges(chosen, lambda at: np.hstack([np.tile(index, (len(at), 1)), at]), 0)
         self._draw(layer, {MASK_COLOUR: edges}, 1.5, "flagged by EEN")
 
-    def show_errors(self, scene: Scene, evaluation: Evaluation) -> None:
+    def show_errors(self, scored: ScoredParts, evaluation: Evaluation) -> None:
         """Colour the missed pixels as the reference, and the added ones as the mask."""
         if self.layer(Labels) is not None and evaluation.parts == self._painted:
             return
         self._painted = evaluation.parts
-        errors = np.zeros(full_data(scene.anchor).shape, np.uint8)
-        scored = errors[scene.indexes[scene.anchor]]
+        errors = np.zeros(full_data(scored.anchor.layer).shape, np.uint8)
+        part_of_errors = errors[scored.anchor.index]
         for part in evaluation.parts:
-            frame = evaluation.scoring.layout.frame(scored, part.frame)
+            frame = evaluation.scoring.layout.frame(part_of_errors, part.frame)
             frame[part.matching.table.box] = error_pixels(part)
-        if (layer := self._reusable(Labels, scene.anchor)) is None:
+        if (layer := self._reusable(Labels, scored.anchor.layer)) is None:
             colormap = DirectLabelColormap(color_dict=dict(_PIXEL_COLOURS))
             layer = self._add(
-                Labels, scene.anchor, errors, name="errors", colormap=colormap, opacity=1
+                Labels, scored.anchor.layer, errors, name="errors", colormap=colormap, opacity=1
             )
         else:
             layer.data = errors
@@ -141,11 +144,15 @@ class Overlays:
     def _go_to(self, anchor: Layer, centre: FloatArray, extent: tuple[int, ...]) -> None:
         dims, camera = self._viewer.dims, self._viewer.scene.camera
         point = np.array(dims.point)
-        point[-anchor.ndim :] = anchor.data_to_world([*np.rint(centre[:-2]), *centre[-2:]])
+        point[-anchor.ndim :] = data_to_world(
+            self._viewer, anchor, [*np.rint(centre[:-2]), *centre[-2:]]
+        )
         for axis in dims.not_displayed:
             dims.set_point(axis, point[axis])
         camera.center = tuple(point[list(dims.displayed)])
-        size = np.abs(np.maximum(extent, _SPECK) * anchor.scale[-2:]).max()
+        corner = np.r_[np.zeros(anchor.ndim - 2), np.maximum(extent, _SPECK)]
+        far, near = (data_to_world(self._viewer, anchor, at) for at in (corner, 0 * corner))
+        size = np.abs(far - near).max()
         camera.zoom = float(np.clip(camera.zoom, *np.divide(_SIZE_ON_SCREEN, size)))
 
 

@@ -1,5 +1,7 @@
 """The result as the user sees it: a sentence, the main figures, the scatter and its legend."""
 
+import math
+
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel, QVBoxLayout, QWidget
@@ -21,7 +23,9 @@ class ResultPanel(QWidget):
         super().__init__()
         self.figures, self.canvas = MainFigures(), ScatterCanvas(theme)
         self.legend = Legend()
-        self.hover = QLabel(self.canvas, textFormat=Qt.TextFormat.PlainText, visible=False)
+        self.hover = QLabel(self.canvas)
+        self.hover.setTextFormat(Qt.TextFormat.PlainText)
+        self.hover.hide()
         self.hover.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hover.setStyleSheet("background: #202020; color: white; padding: 3px; font-size: 8pt;")
         layout = QVBoxLayout(self)
@@ -40,8 +44,12 @@ class ResultPanel(QWidget):
         colour_by: str,
         marked_row: int | None,
         keep_view: bool,
+        moves: FloatArray,
     ) -> None:
-        """Plot an evaluation. With ``keep_view`` the axes only widen, so edits do not jolt them."""
+        """Plot an evaluation, with trails from where its cells were before learning.
+
+        With ``keep_view`` the axes only widen, so that edits do not jolt them.
+        """
         self._evaluation, self._view = evaluation, view
         columns = evaluation.columns
         if colour_by == "status":
@@ -50,6 +58,8 @@ class ResultPanel(QWidget):
             series = measure_series(columns, colour_by, view)
         if view == TET_TEE:
             self._low = min(fitting_low(series), self._low if keep_view else 1.0)
+            self._low = min(self._low, math.floor(5 * moves.min(initial=1)) / 5)
+        self.canvas.set_moves(moves if view == TET_TEE else moves[:0])
         guides = {"region": evaluation.region, "een_cutoff": evaluation.scoring.een_cutoff}
         self.canvas.show_series(series, self._points(marked_row), view, low=self._low, **guides)
         self.figures.show_summary(evaluation.summary)

@@ -52,8 +52,10 @@ class CellSelection:
         while event.type == "mouse_move":
             yield
         is_click = np.abs(event.pos - start).max() <= _CLICK_SLACK and viewer.dims.ndisplay == 2
-        result, scene = self._live.evaluation, self._live.scene
-        if is_click and result and scene and (item := item_at(result, *scene.from_world(position))):
+        result, scored = self._live.evaluation, self._live.scored
+        if not (is_click and result and scored):
+            return
+        if item := item_at(result, *scored.from_world(viewer, position)):
             self._choose(item)
             self.refresh_outline()
 
@@ -68,8 +70,8 @@ class CellSelection:
         self._worst.select(self.row)
 
     def _outline(self, go_to: bool) -> None:
-        scene, evaluation = self._live.scene, self._live.evaluation
-        if scene and evaluation and self.item and self.row is not None:
-            self._overlays.outline(scene, evaluation, self.item, go_to)
+        scored, evaluation = self._live.scored, self._live.evaluation
+        if scored and evaluation and self.item and self.row is not None:
+            self._overlays.outline(scored, evaluation, self.item, go_to)
         else:
             self._overlays.remove(Vectors)

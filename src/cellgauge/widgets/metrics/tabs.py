@@ -1,4 +1,4 @@
-"""The tabs under the scatter: the worst cells, plot options, edge measures and all figures."""
+"""The tabs under the scatter: worst cells, measurements, plot options, edges and all figures."""
 
 from magicgui.widgets import CheckBox, ComboBox, Container, FloatSpinBox, PushButton, Widget
 from qtpy.QtCore import Qt
@@ -9,9 +9,10 @@ from cellgauge.plots.series import EEN_D_SEG, MEASURES, TET_TEE
 from cellgauge.widgets.common.controls import Message, form, row
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.common.layers import image_layers, labels_layers
+from cellgauge.widgets.metrics.measure_page import MeasurePage
 from cellgauge.widgets.metrics.worst import WorstList
 
-WORST, PLOT, EDGES, SCORES = range(4)
+WORST, MEASURE, PLOT, EDGES, SCORES = range(5)
 
 _FROM_THE_IMAGE = {"snr", "qi", "thickness", "een", "een_flag"}
 _HEIGHT = 138
@@ -22,7 +23,7 @@ class Tabs(QTabWidget):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self.worst = WorstList()
+        self.worst, self.measure = WorstList(), MeasurePage(dock)
         self.view = ComboBox(
             label="Plot", choices=[("TEE against TET", TET_TEE), ("d_seg against EEN", EEN_D_SEG)]
         )
@@ -57,18 +58,20 @@ class Tabs(QTabWidget):
             text="Outline flagged objects",
             tooltip="Measure the mask's objects on the plane in view.",
         )
-        self.figures = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
+        self.figures = QLabel()
+        self.figures.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.figures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
         image_row = row(self.image, self.channel)
         image_row.label = "Image"
         self._pages = [
+            self.measure,
             _page(form(self.view, self.colour_by, self.second), self.include_border),
             _page(form(image_row, self.een_cutoff), self.find_flagged, self.flagged),
         ]
-        self.addTab(self.worst, "Worst cells")
+        self.addTab(self.worst, "Worst")
         pages = [page.native for page in self._pages] + [self.figures]
-        for title, page in zip(("Plot", "Edges", "Scores"), pages, strict=True):
+        for title, page in zip(("Measure", "Plot", "Edges", "Scores"), pages, strict=True):
             self.addTab(_scrolling(page), title)
         self.setFixedHeight(_HEIGHT)
 
@@ -89,14 +92,15 @@ class Tabs(QTabWidget):
         return self.channel.value if is_rgb and self.channel.value >= 0 else None
 
     def offer_scores(self, offered: bool) -> None:
-        """Show every tab, or only Edges, which needs no reference."""
+        """Show every tab, or only Measure and Edges, which need no reference."""
         self.channel.native.setVisible(self.image.value is not None and self.image.value.rgb)
         self.find_flagged.native.setVisible(not offered)
+        self.find_flagged.enabled = self.image.value is not None
         if self.isTabVisible(WORST) != offered:
             for index in (WORST, PLOT, SCORES):
                 self.setTabVisible(index, offered)
-            self.setCurrentIndex(WORST if offered else EDGES)
-            self.setFixedHeight(_HEIGHT if offered else _HEIGHT + 40)
+            self.setCurrentIndex(WORST if offered else MEASURE)
+            self.setFixedHeight(_HEIGHT if offered else _HEIGHT + 70)
             self.flagged.say("")
 
 
@@ -109,7 +113,9 @@ def _page(*widgets: Widget) -> Container:
 
 
 def _scrolling(page: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(page)
     return area

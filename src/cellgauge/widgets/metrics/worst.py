@@ -1,10 +1,10 @@
 """The list of cells and added objects, worst first."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from qtpy.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Qt, Signal
+from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from cellgauge.metrics.matching import GOOD
 from cellgauge.metrics.result import Evaluation
@@ -95,29 +95,32 @@ class WorstList(QTableView):
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setStyleSheet("QHeaderView::section { padding: 0 3px; }")
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
-        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        header = self.horizontalHeader()
+        lines, header = (
+            cast(QHeaderView, h) for h in (self.verticalHeader(), self.horizontalHeader())
+        )
+        self._selected = cast(QItemSelectionModel, self.selectionModel())
+        lines.hide()
+        lines.setMinimumSectionSize(_ROW_HEIGHT)
+        lines.setDefaultSectionSize(_ROW_HEIGHT)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
         header.setDefaultSectionSize(42)
         for column in (0, 1):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
-        self.selectionModel().currentRowChanged.connect(self._announce)
+        self._selected.currentRowChanged.connect(self._announce)
         self.clicked.connect(self._announce)
 
     def show_evaluation(self, evaluation: Evaluation | None, row: int | None) -> None:
         """List an evaluation with one row selected."""
         self._rows.show(evaluation)
         self.select(row)
-        self.viewport().update()
+        cast(QWidget, self.viewport()).update()
 
     def select(self, row: int | None) -> None:
         """Select a row of the evaluation, or none, without announcing it."""
         self._is_following = True
         if row is None:
-            self.selectionModel().clear()
+            self._selected.clear()
         else:
             self.selectRow(int(np.argmax(self._rows.order == row)))
         self._is_following = False
@@ -133,7 +136,7 @@ class WorstList(QTableView):
         had_row, self._is_following = self.currentIndex().isValid(), True
         super().focusInEvent(event)
         if not had_row:
-            self.selectionModel().clear()
+            self._selected.clear()
         self._is_following = False
 
     def _announce(self, index: QModelIndex, previous: object = None) -> None:
