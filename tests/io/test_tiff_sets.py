@@ -164,3 +164,11 @@ def test_axes_that_a_script_wrote_are_understood_or_left_unnamed(tmp_path, state
 def test_an_axis_of_tiles_gives_an_image_each(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", STACK.reshape(3, 2, 20, 30), metadata={"axes": "TRYX"})
     assert np.array_equal(list_images(tmp_path).images[1].read(), STACK[1::2])
+
+
+def test_a_large_compressed_stack_stays_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr("cellgauge.io.formats.tiff._MAP_BYTES", 2 * STACK[0].nbytes)
+    tifffile.imwrite(tmp_path / "a.tif", STACK, compression="zlib")
+    image = read_image(tmp_path / "a.tif")
+    assert not isinstance(image.data, np.ndarray)
+    assert np.array_equal(image[4], STACK[4])

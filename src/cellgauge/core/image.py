@@ -10,6 +10,7 @@ import numpy as np
 from cellgauge.core.arrays import Array, as_sliceable, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.geometry import ArrayWithGeometry
+from cellgauge.core.lazy import LazyArray
 from cellgauge.core.limits import check_size
 
 Spacing = float | Sequence[float]
@@ -67,6 +68,7 @@ def single_channel(
         order = order.replace("C", "")
     elif channel not in (None, 0, "0", *image.channel_names):
         raise InputError(f"There is no channel {channel!r}: the image has only one.")
+    check_size(data.shape)
     standard = "".join(axis for axis in "TZYX" if axis in order)
     data = reordered(data, order, standard)
     return Image(data, standard, image.spacing, image.unit, notes=image.notes)
@@ -143,7 +145,8 @@ def _resolve(source: Any, axes: str | None, spacing: Spacing | None, has_channel
             "An image must be an array of real numbers with at least two axes, not "
             f"{source.ndim}D {source.dtype.name}."
         )
-    check_size(source.shape)
+    if not (has_channels and isinstance(source.data, LazyArray)):
+        check_size(source.shape)
     has_depth = spacing is not None and np.size(spacing) == 3
     axes = axes or source.axes or _infer_axes(source.shape, has_channels, has_depth)
     axes = check_axes(axes, source.shape)

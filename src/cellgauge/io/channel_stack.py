@@ -11,6 +11,9 @@ from cellgauge.core.image import Image
 from cellgauge.core.lazy import LazyArray, region_shape
 from cellgauge.io.formats.raw_image import RawImage
 
+#: Larger stacks stay on disk.
+_MAX_LOADED_BYTES = 256_000_000
+
 
 def stack_channels(images: Mapping[str, Image]) -> RawImage:
     """Stack images along a new first axis of channels, reading none of them."""
@@ -39,7 +42,7 @@ def stack_channels(images: Mapping[str, Image]) -> RawImage:
         sized.unit,
         list(images),
         tuple(dict.fromkeys(note for image in images.values() for note in image.notes)),
-        stays_lazy=False,
+        stays_lazy=arrays[0].ndim > 2 and arrays[0].nbytes > _MAX_LOADED_BYTES,
     )
 
 

@@ -47,8 +47,8 @@ def read_image(
     -------
     Image
         The pixels as stored, less any alpha channel, with sizes in µm. It works as an array. A
-        CZI, ND2, LIF or Zarr image is lazy: indexing it reads only those pixels. A large
-        uncompressed TIFF is mapped from disk; writing to it never changes the file.
+        CZI, ND2, LIF or Zarr image is lazy: indexing it reads only those pixels. So is a TIFF
+        stack over 256 MB. Writing to an image never changes its file.
 
     Raises
     ------

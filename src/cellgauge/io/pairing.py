@@ -8,7 +8,6 @@ from pathlib import Path
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
 from cellgauge.io.finding import Found, Kind, find_files, is_single
-from cellgauge.io.finding import find_images as find_images
 
 _CHOOSE = "choose with a pattern."
 

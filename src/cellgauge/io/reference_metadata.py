@@ -67,9 +67,9 @@ class ReferenceMetadata(BaseModel):
         """Read back :attr:`text`, or the JSON object that it holds."""
         try:
             document = json.loads(saved) if isinstance(saved, str) else saved
-            if (version := document["version"]) == FORMAT_VERSION:
+            if (version := int(document["version"])) == FORMAT_VERSION:
                 return cls.model_validate(document)
-        except (LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise InputError(f'Its "{METADATA_KEY}" entry is damaged.') from error
         raise InputError(
             f"Its format version is {version!r} and this cellgauge reads "

@@ -23,7 +23,7 @@ from cellgauge.io.formats.tiff_calibration import channel_names, stated_size
 from cellgauge.io.reference_metadata import METADATA_TAG
 from cellgauge.io.unreadable import DAMAGED
 
-#: Uncompressed files past this size are mapped, so only the parts in use take memory.
+#: Past this size a file is mapped, or else read page by page, so only the parts in use take memory.
 _MAP_BYTES = 256_000_000
 _MIN_THREADED_PIXELS = 2**14
 _PREVIEW_NAMES = ("thumbnail", "label", "macro", "overview", "label image", "macro image")
@@ -170,7 +170,7 @@ class _Series:
                 white=2**page.bitspersample - 1 if is_negative else None,
                 metadata=page.tags.valueof(METADATA_TAG),
                 is_lossy=page.compression == COMPRESSION.JPEG,
-                stays_lazy=False,
+                stays_lazy=first.nbytes > _MAP_BYTES > page.nbytes,
             )
             for axis, index in self.position:
                 raw = raw.at(axis, index)
