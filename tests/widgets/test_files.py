@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 
 import numpy as np
@@ -64,3 +65,23 @@ def test_file_save_keeps_a_reference_partial_by_default(viewer, tmp_path, monkey
     monkeypatch.setattr("qtpy.QtWidgets.QFileDialog.getSaveFileName", accept)
     viewer.window._qt_viewer._save_layers_dialog(selected=True)
     assert cg.read_labels(tmp_path / "b.tif").complete is False
+
+
+def test_saving_all_layers_to_a_folder_keeps_a_reference_partial(viewer, tmp_path):
+    cg.write_labels(tmp_path / "a_labels.tif", cg.Reference(np.eye(4, dtype=int), complete=False))
+    viewer.add_image(np.eye(4))
+    viewer.open(tmp_path / "a_labels.tif", plugin=PLUGIN)
+    viewer.layers.save(str(tmp_path / "all"))
+    assert cg.read_labels(tmp_path / "all" / "a_labels.tif").complete is False
+
+
+def test_dropped_qupath_exports_open_and_other_json_is_passed_over(viewer, tmp_path):
+    cg.write_labels(tmp_path / "a.geojson", np.eye(4, dtype=int))
+    (tmp_path / "a.geojson.gz").write_bytes(gzip.compress((tmp_path / "a.geojson").read_bytes()))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "a.geojson", "a.geojson")
+    (tmp_path / "a.geojson").rename(tmp_path / "a.json")
+    for name in ("a.geojson.gz", "a.zip", "a.json"):
+        assert viewer.open(tmp_path / name, plugin=PLUGIN)[0].data.sum() == 4
+    (tmp_path / "recipe.json").write_text("{}")
+    assert labels_reader(str(tmp_path / "recipe.json")) is None
