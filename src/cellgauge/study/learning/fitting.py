@@ -1,0 +1,68 @@
+"""Going on with a model's training, on crops of drawn regions."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from cellgauge.core.progress import checkpoint
+from cellgauge.imaging.threads import parallel_map
+from cellgauge.network.crops import random_crop
+from cellgauge.network.examples import TrainingExample
+from cellgauge.network.grid import network_step
+from cellgauge.network.inputs import Conditions
+from cellgauge.network.model import Model
+from cellgauge.network.optimiser import Optimiser
+from cellgauge.network.training import Schedule, train
+from cellgauge.network.unet import SIZE
+from cellgauge.study.learning.supervision import Supervision
+
+_SIDE, _BATCH = 96, 8
+#: Crops are made this many batches at a time, and each is used twice, mirrored.
+_BATCHES_AT_ONCE, _USES = 4, 2
+_RATE, _WARM_UP = 1.5e-3, 3
+#: The share of crops far from the network's scale, which teach it to tell these cells' size.
+_OFF_SCALE = 0.12
+
+
+def fit(model: Model, taught: Sequence[Supervision], steps: int, rng: np.random.Generator) -> Model:
+    """Return a model after this many more steps of training."""
+    taught = [each for each in taught if len(each.centres)]
+    if not taught:
+        return model
+    optimiser = Optimiser(model.parameters())
+    train(optimiser, _batches(taught, steps, rng), Schedule(steps, _RATE, _WARM_UP))
+    return Model.of(optimiser.parameters)
+
+
+def _batches(
+    taught: Sequence[Supervision], steps: int, rng: np.random.Generator
+) -> Iterator[list[TrainingExample]]:
+    for step in range(steps):
+        checkpoint(step / steps)
+        turn = step % (_BATCHES_AT_ONCE * _USES)
+        if turn == 0:
+            examples = parallel_map(partial(_example, taught), rng.spawn(_BATCHES_AT_ONCE * _BATCH))
+        yield [each.varied(rng) for each in examples[turn % _BATCHES_AT_ONCE :: _BATCHES_AT_ONCE]]
+
+
+def _example(taught: Sequence[Supervision], rng: np.random.Generator) -> TrainingExample:
+    counts = np.array([len(each.centres) for each in taught])
+    region, image, conditions, centres = taught[rng.choice(len(taught), p=counts / counts.sum())]
+    is_off_scale = rng.random() < _OFF_SCALE
+    octaves = rng.uniform(-1.8, 1.5) if is_off_scale else rng.normal(0, 0.25)
+    step = network_step(image.diameter) / 2**octaves
+    depth = 0 if region.by_plane else 0.5 * image.diameter / image.z_step
+    centre = rng.choice(centres) + rng.normal(0, [depth, _SIDE * step / 5, _SIDE * step / 5])
+    crop = random_crop(image, centre, _SIDE, step, rng)
+
+    # The user's other images differ in exposure, contrast and focus.
+    dark, bright, sharpness = conditions
+    levels = np.maximum((crop.planes - dark) / (bright - dark) + 0.02, 0)
+    planes = levels ** math.exp(rng.normal(0, 0.15)) - 0.02
+    varied = Conditions(0, math.exp(rng.normal(0, 0.3)), sharpness + rng.normal(0, 0.025))
+    example = TrainingExample.of(crop._replace(planes=planes.astype(np.float32)), varied)
+    if is_off_scale:
+        example.weights[..., : SIZE.start] *= 0.3
+    return example
