@@ -102,8 +102,7 @@ def test_an_image_without_the_channel_is_refused():
 @pytest.fixture
 def blind_recipe():
     """A recipe whose model sees nothing, so that its masks differ from the default's."""
-    arrays = {name: 0 * values for name, values in default_model().arrays.items()}
-    return cg.Recipe.create(model=Model(arrays))
+    return cg.Recipe.create(model=Model.of(0 * default_model().parameters()))
 
 
 def test_a_learned_model_survives_saving_and_keys_the_cache(blind_recipe, tmp_path):

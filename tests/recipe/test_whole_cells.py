@@ -110,7 +110,7 @@ def test_each_frame_of_a_series_grows_its_own_nuclei():
 
 
 def test_a_saved_recipe_holds_both_channels_its_ranges_and_the_cells_model(tmp_path):
-    blind = Model({name: 0 * values for name, values in default_model().arrays.items()})
+    blind = Model.of(0 * default_model().parameters())
     recipe = replace(RECIPE, cell_model=blind).with_keep({"area": "20:"})
     recipe.with_settings({"reach": 3}).save(tmp_path / "r.json")
     loaded = cg.Recipe.load(tmp_path / "r.json")
