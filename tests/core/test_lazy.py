@@ -2,9 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import basic_indices
 
 from cellgauge import Image, InputError
 from cellgauge.core.image import single_channel
@@ -21,16 +18,18 @@ def lazy(planes_read):
     return LazyArray.of(plane_by_plane(read_plane, 2, PIXELS.dtype), PIXELS.shape, PIXELS.dtype)
 
 
-@given(data=st.data())
-def test_any_chain_of_slices_and_transposes_agrees_with_numpy(data):
-    ours, numpys = lazy([]), PIXELS
-    for _ in range(3):
-        if numpys.ndim:
-            order = data.draw(st.permutations(range(numpys.ndim)))
-            index = data.draw(basic_indices(numpys.transpose(order).shape, allow_newaxis=True))
+def test_any_chain_of_slices_and_transposes_agrees_with_numpy():
+    random = np.random.default_rng(0)
+    choices = [0, -1, *np.s_[:, 1:, :-1, ::2, ::-1, -2::-2]]
+    for _ in range(300):
+        ours, numpys = lazy([]), PIXELS
+        while numpys.size > 4:
+            order = random.permutation(numpys.ndim)
+            picks = random.integers(len(choices), size=random.integers(1, numpys.ndim + 1))
+            index = (...,) * random.integers(2) + tuple(choices[pick] for pick in picks)
             ours, numpys = np.transpose(ours, order)[index], numpys.transpose(order)[index]
-    assert ours.shape == numpys.shape
-    assert np.array_equal(ours, numpys)
+            assert ours.shape == numpys.shape
+            assert np.array_equal(ours, numpys)
 
 
 def test_only_the_planes_asked_for_are_read():

@@ -179,3 +179,13 @@ def test_an_inverted_image_is_remarked_on_unless_another_channel_is_not(tmp_path
     assert "looks inverted" in read_image(tmp_path / "a.tif").notes[0]
     tifffile.imwrite(tmp_path / "a.tif", np.stack([255 - nuclei(), nuclei()]), imagej=True)
     assert read_image(tmp_path / "a.tif").notes == ()
+
+
+def test_each_colour_of_each_channel_is_a_channel(tmp_path):
+    pixels = np.moveaxis(STACK[:3], 0, -1)
+    metadata = {"axes": "CYXS", "Channel": {"Name": ["Bright", "DAPI"]}}
+    tifffile.imwrite(tmp_path / "a.ome.tif", pixels, photometric="rgb", metadata=metadata)
+    assert read_image(tmp_path / "a.ome.tif").shape == (6, 20, 30)
+    assert np.array_equal(
+        read_image(tmp_path / "a.ome.tif", channel="DAPI blue"), pixels[1, ..., 2]
+    )

@@ -12,6 +12,7 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.geometry import MICROMETRE
 from cellgauge.core.image import Image, Spacing, as_image, check_axes
 from cellgauge.imaging.polarity import looks_inverted
+from cellgauge.io.channel_stack import stack_channels
 from cellgauge.io.formats.raw_image import RawImage, named_axes
 
 _COLOURS = ("red", "green", "blue")
@@ -22,6 +23,8 @@ _MAX_TABLE_STEP = 16
 def as_intensities(raw: RawImage, axes: str | None = None, spacing: Spacing | None = None) -> Image:
     """Return the image, with a note wherever ``axes`` or ``spacing`` (in µm) contradict it."""
     raw = _without_alpha(_with_dark_background(_without_palette(raw)))
+    if axes is None and {"C", "S"} <= set(raw.axes):
+        raw = _with_colours_as_channels(raw)
     stated, notes = named_axes(raw.axes), raw.notes
     if axes is None:
         _check_usable(raw)
@@ -96,6 +99,19 @@ def _without_alpha(raw: RawImage) -> RawImage:
     if not raw.has_alpha:
         return raw
     return raw.at("S", 0) if raw.data.shape[-1] == 2 else replace(raw, data=raw.data[..., :-1])
+
+
+def _with_colours_as_channels(raw: RawImage) -> RawImage:
+    """Give each colour of each channel a channel of its own, as a colour camera needs."""
+    count, colours = (raw.data.shape[raw.axes.index(axis)] for axis in "CS")
+    names = _distinct(raw.channel_names) if len(raw.channel_names) == count else ()
+    tints = _COLOURS if colours == 3 else range(colours)
+    images = {
+        f"{name} {tint}": as_intensities(raw.at("C", channel).at("S", colour))
+        for channel, name in enumerate(names or range(count))
+        for colour, tint in enumerate(tints)
+    }
+    return stack_channels(images)
 
 
 def _without_palette(raw: RawImage) -> RawImage:
