@@ -144,6 +144,12 @@ def test_a_channel_is_found_by_name_whatever_its_place(run_command, tmp_path, ou
     assert counts(out) == {"a.tif": 3, "b.tif": 3}
 
 
+def test_a_recipe_of_earlier_weights_costs_one_plain_line(run_command, tmp_path, images, out):
+    (recipe := tmp_path / "old.json").write_text('{"format": "cellgauge recipe", "version": 1}')
+    result = run_command("segment", images / "w3.tif", "-o", out, "--recipe", recipe)
+    assert result.code == 0 and result.err.count("default") == 1 and ".py" not in result.err
+
+
 def test_cells_can_be_kept_by_a_measurement(segment, images, out):
     save(images / "w3.tif", np.maximum(squares(3), squares(1, 250)))
     assert segment("--keep", "mean_intensity=220:").code == 0

@@ -1,5 +1,7 @@
 """The entry point, which gathers the commands."""
 
+import warnings
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -9,13 +11,14 @@ from cellgauge.cli.common import say, warn
 from cellgauge.cli.compare import compare
 from cellgauge.cli.demo import demo
 from cellgauge.cli.evaluate import evaluate
+from cellgauge.cli.learn import learn
 from cellgauge.cli.segment import segment
 from cellgauge.cli.simulate import simulate
 from cellgauge.cli.tune import tune
 from cellgauge.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, evaluate, compare, tune, simulate):
+for command in (demo, segment, evaluate, compare, tune, learn, simulate):
     app.command()(command)
 
 
@@ -35,9 +38,12 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. Bad input ends in one sentence on stderr and exit code 1."""
+    """Run a command. A warning is one line on stderr; bad input adds exit code 1."""
     try:
-        app(arguments, prog_name="cellgauge")
+        with warnings.catch_warnings():
+            warn_once = cache(warn)
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            app(arguments, prog_name="cellgauge")
     except InputError as error:
         warn(str(error))
         raise SystemExit(1) from None

@@ -62,7 +62,10 @@ class ConditionPlot:
         """Draw the conditions side by side; ``replicate`` says what a bold point stands for."""
         axes, ink = self.axes, self.theme.text
         axes.clear()
-        self._cells = [_spread(at, one.cells, 0.3) for at, one in enumerate(conditions)]
+        limits = _limits(conditions)
+        self._cells = [
+            _spread(at, one.cells.clip(*limits), 0.3) for at, one in enumerate(conditions)
+        ]
         self._replicates = [_spread(at, one.replicates, 0.2) for at, one in enumerate(conditions)]
         most_cells = max((len(one.cells) for one in conditions), default=0)
         most_replicates = max((len(one.replicates) for one in conditions), default=0)
@@ -73,7 +76,11 @@ class ConditionPlot:
                 "color": SERIES_COLOURS[at % len(SERIES_COLOURS)],
                 "linestyle": "none",
             }
-            axes.plot(*self._cells[at].T, "o", ms=2.5, mew=0, alpha=faintness, **style)
+            below, above = one.cells < limits[0], one.cells > limits[1]
+            within = self._cells[at][~(below | above)]
+            axes.plot(*within.T, "o", ms=2.5, mew=0, alpha=faintness, **style)
+            for marker, beyond in (("v", below), ("^", above)):
+                axes.plot(*self._cells[at][beyond].T, marker, ms=4, mew=0, alpha=0.7, **style)
             axes.plot(*self._replicates[at].T, "o", ms=size, mec=ink, mew=size / 9, **style)
             mean, low, high = one.interval
             axes.plot([at - 0.3, at + 0.3], [mean, mean], color=ink, lw=1.5)
@@ -106,11 +113,21 @@ class ConditionPlot:
             axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", **text)
         axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
         axes.set_ylabel(textwrap.fill(measurement_title(measurement), 30), **text)
-        axes.set_xlabel(f"Bold: {replicate} means. Line: their mean, 95% interval.", **text)
+        axes.set_xlabel(f"Bold: {replicate} means. Bar: 95% interval.", **text)
         axes.set_facecolor(self.theme.background)
         axes.tick_params(colors=ink, labelsize=FONT_SIZE)
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[:].set_color(ink)
+
+
+def _limits(conditions: Sequence[ConditionPoints]) -> tuple[float, float]:
+    """Return the range to show. A few far cells would flatten the rest, so they go on its edge."""
+    if not conditions:
+        return 0, 1
+    low, high = np.percentile(np.concatenate([one.cells for one in conditions]), (1, 99))
+    means = np.concatenate([one.replicates for one in conditions])
+    margin = (high - low) / 5
+    return min(low - margin, means.min()), max(high + margin, means.max())
 
 
 def _spread(position: int, values: FloatArray, width: float) -> FloatArray:

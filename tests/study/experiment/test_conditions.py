@@ -39,6 +39,7 @@ def test_names_give_conditions_and_wells(conditions, name, expected):
 def test_numbered_fields_are_not_taken_for_wells():
     names = [f"drug/P01_{well}_F{field:02}.tif" for well in ("A01", "B01") for field in (1, 2)]
     assert [g.well for g in Conditions().groups(names).values()] == ["A01", "A01", "B01", "B01"]
+    assert not any(g.well for g in Conditions().groups(["F01_7.tif", "F02_9.tif"]).values())
 
 
 @pytest.fixture

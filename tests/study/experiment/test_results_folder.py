@@ -162,9 +162,11 @@ def test_masks_name_their_model_and_are_redone_after_the_default_has_changed(
 ):
     recipe, old = cg.Recipe.create(diameter=12), default_model()
     segment_files(recipe, images / "n2.tif", out)
-    new = Model({name: values * np.float32(0.99) for name, values in old.arrays.items()})
+    new = Model.of(old.parameters() * np.float32(0.99))
     monkeypatch.setattr(cg.Recipe, "model_in_use", new)
-    assert segment_files(recipe, images / "n2.tif", out).segmented == 1
+    with pytest.warns(UserWarning, match="weights|default"):
+        assert segment_files(recipe, images / "n2.tif", out).segmented == 1
+    assert new.digest in (out / "recipe.json").read_text()
     with tifffile.TiffFile(out / "n2.tif") as mask:
         made_by = json.loads(mask.pages.first.software.removeprefix("cellgauge segment"))
     assert made_by["model"] == pd.read_csv(out / "summary.csv", dtype=str).model[0] == new.digest
@@ -223,3 +225,16 @@ def test_the_most_doubtful_images_come_first(tmp_path, out):
     segment_files(RECIPE, tmp_path / "in", out)
     first = {one.record.image: one.doubt.reason for one in Results(out).images[:3]}
     assert first == {"x_few.tif": "few cells", "x_large.tif": "large cells", "usual0.tif": ""}
+
+
+def test_the_summary_says_when_the_scale_is_in_doubt(images, out, monkeypatch):
+    apply = cg.Recipe.apply
+
+    def doubting(*arguments, **options):
+        found = apply(*arguments, **options)
+        return replace(found, scale_in_doubt=found.labels.max() == 3)
+
+    monkeypatch.setattr(cg.Recipe, "apply", doubting)
+    segment_files(RECIPE, images, out)
+    assert pd.read_csv(out / "summary.csv").scale_in_doubt.tolist() == [False, True, False]
+    assert Results(out).images[0].doubt.reason == "cell size in doubt"

@@ -119,7 +119,9 @@ def _wells(names: Sequence[str], plate_map: dict[str, str]) -> list[str]:
         ]
         for name in names
     ]
-    places = [wells for wells in zip_longest(*found, fillvalue="") if plate_map or all(wells)]
+    places = list(zip_longest(*found, fillvalue=""))
+    if not plate_map:  # One letter throughout is a row only if a plate would start with it.
+        places = [p for p in places if all(p) and ({w[0] for w in p} != {p[0][0]} or p[0] < "C")]
 
     def likeness(wells: Sequence[str]) -> tuple[int, int]:
         return len({well[0] for well in wells if well}), sum(well in plate_map for well in wells)

@@ -64,10 +64,11 @@ class CellSample(NamedTuple):
 
     @classmethod
     def of(cls, table: Columns, measurement: str, size: int) -> CellSample:
-        """Take cells at even steps from the lowest value to the highest."""
+        """Take cells at even steps through the sorted values, from a start that varies."""
         values = np.asarray(table.get(measurement, ()), float)
         known = np.flatnonzero(np.isfinite(values))
-        ranks = np.linspace(0, len(known) - 1, min(size, len(known))).round().astype(int)
+        size, start = min(size, len(known)), np.random.default_rng(len(known)).random()
+        ranks = ((np.arange(size) + start) * len(known) / max(size, 1)).astype(int)
         rows = known[np.argsort(values[known])[ranks]]
         return cls(Total(float(values[known].sum()), len(known)), rows, values[rows])
 

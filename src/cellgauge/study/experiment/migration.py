@@ -44,6 +44,7 @@ def migrate(store: MaskStore) -> None:
     if olds and store.settings is None and (settings := _old_settings(folder)):
         sources = {str(Path(old["source"]).parents[old["image"].count("/")]) for old in olds}
         store.settings = replace(settings, inputs=sorted(sources))
+        store.settings.save_recipe(folder)
         store.settings.save(folder)
     for old in olds:
         table = digest(repr((old["mask"], old["settings"], old["mask_stamp"])))

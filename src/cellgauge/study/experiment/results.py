@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cellgauge.core.atomic import PathLike
 from cellgauge.core.errors import InputError
@@ -10,10 +10,10 @@ from cellgauge.core.image import Image, as_image
 from cellgauge.core.reference import Reference
 from cellgauge.io.finding import natural_order
 from cellgauge.io.labels import write_labels
-from cellgauge.io.output import check_replaceable, locked
+from cellgauge.io.output import locked
 from cellgauge.io.records import RECORDS_FOLDER, mask_record_path
 from cellgauge.measurements.columns import Columns
-from cellgauge.study.experiment.conditions import Conditions, Group
+from cellgauge.study.experiment.conditions import Group
 from cellgauge.study.experiment.doubt import Doubt, doubts
 from cellgauge.study.experiment.identity import restored_entry
 from cellgauge.study.experiment.mask_record import MaskRecord, file_names
@@ -23,7 +23,7 @@ from cellgauge.study.experiment.segment_job import read_mask
 from cellgauge.study.experiment.settings import RunSettings, remembered_options
 from cellgauge.study.experiment.store import SUMMARY, MaskStore
 from cellgauge.study.experiment.tables import load_table
-from cellgauge.study.experiment.updating import measure_changes, update_results, wanted_files
+from cellgauge.study.experiment.updating import measure_changes, update_results
 
 if TYPE_CHECKING:
     from cellgauge.study.experiment.plot_data import PlotData
@@ -101,39 +101,32 @@ class Results:
 
         return PlotData.gather(measurement, self._records, self._groups, self._sample)
 
-    def refresh(self) -> bool:
-        """Measure the masks that have changed, and tell whether the tables need an update."""
+    def would_change(self, **options: Any) -> bool:
+        """Tell whether these options of :meth:`update` differ from the folder's."""
+        return replace(self.settings, **remembered_options(self.folder, **options)) != self.settings
+
+    def refresh(self, **options: Any) -> bool:
+        """Measure the masks that have changed, and tell whether the tables need an update.
+
+        It takes the options of :meth:`update`, and is the quick first half of that.
+        """
+        chosen = remembered_options(self.folder, **options)
+        if "conditions" in chosen:
+            chosen["conditions"].check([record.image for record in self._records])
         with locked(self.folder):
             store = MaskStore(self.folder)
-            before = {record.mask for record in self._records}
-            records, failures = measure_changes(store)
-            self._take(store, records, failures)
-            if before != {record.mask for record in records}:
-                store.remove_tables()
+            store.use_settings(replace(store.settings or self.settings, **chosen))
+            self._take(store, *measure_changes(store))
         return not (self.folder / SUMMARY).exists()
 
-    def update(
-        self,
-        *,
-        conditions: PathLike | Conditions | None = None,
-        plot: str | None = None,
-        references: PathLike | None = None,
-    ) -> list[str]:
+    def update(self, **options: Any) -> list[str]:
         """Write the tables, the figure and the report for the masks as they are, and return notes.
 
-        The options are those of :func:`segment_files`; the folder remembers them.
+        The options are ``conditions``, ``plot`` and ``references``, as for :func:`segment_files`.
         """
-        chosen, notes = remembered_options(self.folder, conditions, plot, references), []
-        if conditions is not None:
-            notes = chosen["conditions"].check([record.image for record in self._records])
         with locked(self.folder):
-            store = MaskStore(self.folder)
-            settings = replace(store.settings or self.settings, **chosen)
-            check_replaceable(self.folder, wanted_files(store, settings))
-            store.use_settings(settings)
-            notes += update_results(store)
-            self._take(store, *measure_changes(store))
-        return notes
+            self.refresh(**options)
+            return update_results(MaskStore(self.folder))
 
     def _take(
         self,

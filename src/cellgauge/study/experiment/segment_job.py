@@ -59,10 +59,11 @@ class Done(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """An image's cells, and their nuclei if the recipe grows cells from them."""
+    """An image's cells, their nuclei if they were grown from those, and remarks on them."""
 
     mask: Reference
     nuclei: Reference | None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class SegmentJob:
         record, labels = self._find_labels(task, record, image)
         record = self._measure(record, labels, image)
         record.save(waiting / LOOSE_RECORD)
-        return Done(record, stored.notes)
+        return Done(record, stored.notes + labels.notes)
 
     def memory(self, task: Task) -> int:
         """Estimate the bytes that a task needs."""
@@ -179,10 +180,16 @@ class SegmentJob:
             written=written,
             measured=measured,
             diameter=float(found.diameter),
-            scale_in_doubt=bool(getattr(found, "scale_in_doubt", False)),
-            uncertainty=float(getattr(found, "uncertainty", 0)),
+            scale_in_doubt=bool(found.scale_in_doubt),
+            uncertainty=float(found.uncertainty),
         )
-        return record, Labels(mask, nuclei)
+        # These name no figure, so that one line can cover many images.
+        notes = {
+            "The cells' size is in doubt; check it, or set the diameter.": found.scale_in_doubt,
+            "The z step is not given, so it was estimated.": found.anisotropy_is_estimated,
+            "It looks inverted; cells must be bright.": found.looks_inverted and not image.notes,
+        }
+        return record, Labels(mask, nuclei, tuple(filter(notes.get, notes)))
 
     def _write_labels(self, path: Path, labels: Reference) -> str | None:
         """Write labels with the recipe and the model in their header, and hash the file."""

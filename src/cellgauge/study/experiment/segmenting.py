@@ -155,6 +155,7 @@ def segment_files(
             failures={},
             **chosen,
         )
+        settings = replace(settings, run_key=settings.key)
         check_replaceable(folder, wanted_files(store, settings))
         run = _Runner(store, settings, partial(run_jobs, workers=workers, scheduler=scheduler))
         try:

@@ -28,6 +28,8 @@ class RunSettings:
 
     Attributes
     ----------
+    run_key
+        What :attr:`key` was when the run began; the code or the weights may have changed since.
     failures
         Why each image that the run could not do failed.
     """
@@ -42,6 +44,7 @@ class RunSettings:
     conditions: Conditions = field(default_factory=Conditions)
     plot: str | None = None
     references: str | None = None
+    run_key: str = ""
     failures: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -55,16 +58,14 @@ class RunSettings:
             return None
 
     def save(self, folder: Path) -> None:
-        """Store the settings."""
-        self.save_recipe(folder)
+        """Store the settings, but for the recipe."""
         stored = {one.name: getattr(self, one.name) for one in fields(self)}
         stored |= {"recipe": self.recipe_id, "conditions": asdict(self.conditions)}
         save_record(folder / _SETTINGS, stored)
 
     def save_recipe(self, folder: Path) -> None:
         """Store the recipe beside the earlier ones, which corrected masks may still name."""
-        if not self.recipe_file(folder).exists():
-            self.recipe.save(self.recipe_file(folder))
+        self.recipe.save(self.recipe_file(folder))
 
     def recipe_file(self, folder: Path) -> Path:
         """Return where a folder keeps this recipe."""

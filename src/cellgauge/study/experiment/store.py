@@ -87,8 +87,11 @@ class MaskStore:
         """Make these the folder's settings, once no mask of other ones is left."""
         if settings != self.settings:
             self.remove_tables()
-            if not self.settings or self.settings.recipe_id != settings.recipe_id:
+            earlier = self.settings
+            if not earlier or earlier.recipe_id != settings.recipe_id:
                 remove_own(self.folder, [RECIPE])
+            if not earlier or earlier.run_key != settings.run_key:
+                settings.save_recipe(self.folder)
             settings.save(self.folder)
             self.settings = settings
 

@@ -35,7 +35,9 @@ def measure_changes(
     present, tasks = [], []
     for record in store.records.values():
         contents = store.contents(record.mask)
-        if contents["mask"] and not record.is_left_out:
+        if not contents["mask"]:  # The user has deleted it.
+            store.remove_tables()
+        elif not record.is_left_out:
             present.append(record.mask)
             if needs_measuring(store, record, contents, store.settings):
                 entry = restored_entry(record.source, store.folder)
@@ -47,6 +49,7 @@ def measure_changes(
         if isinstance(result, Failure):
             failures[task.entry.name] = result.reason
             present.remove(task.mask)
+            store.remove_tables()
         else:
             store.commit(result.record)
     records = [store.records[mask] for mask in present]

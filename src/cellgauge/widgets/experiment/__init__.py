@@ -1,0 +1,1 @@
+"""The Experiment dock: from a folder of images to a figure."""
