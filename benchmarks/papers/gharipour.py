@@ -1,5 +1,6 @@
 """Gharipour & Liew's Tables 1 to 6."""
 
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
@@ -9,6 +10,9 @@ from benchmarks.datasets import Pair, load
 from benchmarks.papers import published
 from benchmarks.papers.page import Results, beside, table
 from cellgauge.imaging.components import label_pieces
+from cellgauge.methods.level_sets.initial_contour import from_start
+from cellgauge.methods.method import Method
+from cellgauge.methods.registry import METHODS
 from cellgauge.study.ranking import rank
 
 _SCORES = {
@@ -27,6 +31,8 @@ _SIMCEP = {
     "diameter": 20, "count": 100, "elongation": 1.15, "lobed": 0, "clustering": 0.4, "seam": 0,
     "texture": 0.3, "background": 0.4, "uneven_light": 0.6, "haze": 0.05, "defocus": 2, "snr": 20,
 }  # fmt: skip
+#: The first contour of the level sets, with no evolution.
+_START = Method("start", "", "", from_start(lambda start, *_: start.grid.mask(start.inside - 0.5)))
 
 
 def accuracy(method: str, split: str, every: int) -> Results:
@@ -57,6 +63,7 @@ def rebuild(every: int) -> Results:
         for number, name in enumerate(published.SEGMENTATION, 1)
     }
     return results | {
+        "gains": _gains_table(every),
         "gharipour table 5": _detection_table(every),
         "gharipour table 6": _ranking_table(every),
     }
@@ -73,11 +80,15 @@ def _pairs(name: str, every: int) -> list[Pair]:
 
 
 @cache
-def _scores(name: str, method: str, split: str, every: int) -> pd.DataFrame:
+def _scores(name: str, method: str, split: str, every: int, **settings: object) -> pd.DataFrame:
     """Return a row of scores per image."""
+    if method == _START.name:
+        recipe = replace(cg.Recipe.create("otsu", split), unregistered=_START)
+    else:
+        recipe = cg.Recipe.create(method, split, **settings)
     rows = []
     for _, image, reference in _pairs(name, every):
-        mask = cg.segment(image, method, split)
+        mask = recipe.run(image)
         summary = cg.evaluate(mask, reference).summary
         row = {score: getattr(summary, score) for score in (*_SCORES, *_COUNTS)}
         if name in _REAL:
@@ -105,7 +116,29 @@ def _segmentation_table(name: str, every: int) -> str:
         )
         for method, figures in published.SEGMENTATION[name].items()
     ]
+    start = _scores(name, _START.name, "none", every).mean()[list(_SCORES)]
+    rows.append(("The level sets' start alone", *(beside(score, None) for score in start)))
     return table(("Method", *_SCORES.values()), rows)
+
+
+def _gains_table(every: int) -> str:
+    """Set each method's Jaccard on the real sets with and without its background side by side."""
+
+    def jaccard(name: str, method: str, background: str) -> str:
+        is_default = METHODS[method].subtracts("auto") == (background == "subtract")
+        if is_default:
+            return beside(_as_published(name, method, every).jaccard.mean(), None)
+        return beside(
+            _scores(name, method, "none", every, background=background).jaccard.mean(), None
+        )
+
+    methods = [one for one in published.SHORT_NAMES if METHODS[one].subtracts_background]
+    columns = [(name, background) for name in _REAL for background in ("keep", "subtract")]
+    rows = [
+        (f"`{method}`", *(jaccard(name, method, background) for name, background in columns))
+        for method in (*methods, "otsu")
+    ]
+    return table(("Method", *(f"`{name}`, {background}" for name, background in columns)), rows)
 
 
 def _detection_table(every: int) -> str:

@@ -13,6 +13,7 @@ _CUTS = {
     "`geodesic`, darkness 0": {"darkness": 0},
     "`geodesic`, straight cuts": {"darkness": 0, "contrast": 0},
     "`geodesic`, no test of evidence": {"evidence": -5},
+    "`geodesic` as published": {"evidence": -5, "darkness": 0, "chord_ratio": 1},
 }
 
 

@@ -12,7 +12,7 @@ from cellgauge.core.settings import Spec, specs
 from cellgauge.methods.binned_plane import WORKING_DIAMETER
 from cellgauge.methods.level_sets.regions import MIN_PRIOR
 from cellgauge.methods.method import Method
-from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.methods.registry import METHODS, OPTIONAL_METHODS, SPLITTERS
 from cellgauge.methods.splitter import Splitter
 from cellgauge.recipe.common import CommonSettings
 from cellgauge.simulation.field import simulate
@@ -31,6 +31,11 @@ def page() -> str:
         group: "\n\n".join(section(m, "method") for m in METHODS.values() if m.group == group)
         for group in ("everyday", "baseline")
     }
+    groups["external"] = "\n\n".join(
+        f"### {tool.title}: `--method {tool.name}`\n\n**Use it when:** {tool.use_when}\n\n"
+        + settings_table(tool.settings)
+        for tool in OPTIONAL_METHODS.values()
+    )
     return Template(Path(__file__).with_name("methods_page.md").read_text("utf-8")).substitute(
         groups,
         common=settings_table(CommonSettings),
@@ -54,16 +59,18 @@ def section(entry: Method | Splitter, stage: str) -> str:
 
 def settings_table(settings: type) -> str:
     rows = [
-        f"| `{spec.name}` | {show(spec.default)} | {allowed(spec)} | {spec.help} |"
+        f"| `{spec.name}` | {spec.label} | {show(spec.default)} | {allowed(spec)} | {spec.help} |"
         for spec in specs(settings)
     ]
-    header = ["| Setting | Default | Range | Meaning |", "|---|---|---|---|"]
+    header = ["| Setting | In the dock | Default | Range | Meaning |", "|---|---|---|---|---|"]
     return "\n".join(header + rows) if rows else "It has no settings of its own."
 
 
 def allowed(spec: Spec) -> str:
     if spec.limits and not spec.choices:
         return f"{show(spec.limits[0])} to {show(spec.limits[1])} {spec.unit}".strip()
+    if spec.kind is str and not spec.choices:
+        return "text"
     return ", ".join(map(show, spec.choices or (True, False)))
 
 
@@ -94,7 +101,7 @@ def main() -> None:
         simulate("spread", shape=SHAPE, seed=2, diameter=48, count=5),
     ]
     save("truth", *fields)
-    for name in METHODS:
+    for name in (name for name, method in METHODS.items() if method.group != "external"):
         save(f"method-{name}", *((image, cg.segment(image, name, "none")) for image, _ in fields))
     image, truth = simulate(shape=(200, 564), seed=1, diameter=30, coverage=0.33, clustering=0.6)
     for name in SPLITTERS:

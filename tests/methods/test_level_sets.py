@@ -1,5 +1,7 @@
 """The solvers and the region models, against direct sums and other libraries."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import skimage as ski
@@ -8,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
 import cellgauge as cg
-from cellgauge.methods.level_sets import regions, solver
+from cellgauge.methods.level_sets import initial_contour, regions, solver
 from cellgauge.methods.level_sets.convex import Relaxation
 from cellgauge.methods.level_sets.drlse import edge_indicator, edge_step
 from cellgauge.methods.level_sets.llbwip import LocalGaussians
@@ -16,6 +18,7 @@ from cellgauge.methods.level_sets.patches import patch_moments
 from cellgauge.methods.tile_statistics import unshared
 from tests.fields import NINE, discs, photograph
 
+LEVEL_SETS = ["llbwip", "chan_vese", "bls", "lsbr", "rsfe", "drlse", "two_step", "three_step"]
 DISC = discs((48, 52), [(24, 25)], 14) > 0
 NOISY = np.random.default_rng(0).normal(DISC, np.where(DISC, 0.25, 0.1)).astype(np.float32)
 INNER = np.s_[3:-3, 3:-3]
@@ -156,6 +159,18 @@ def test_local_methods_find_the_cells_that_uneven_light_hides_from_otsu(method):
     image = np.random.default_rng(0).normal(light, 20)
     assert overlap(cg.segment(image, "otsu", "none", diameter=24) > 0, NINE > 0) < 0.5
     assert overlap(cg.segment(image, method, "none", diameter=24) > 0, NINE > 0) > 0.9
+
+
+@pytest.mark.parametrize("method", LEVEL_SETS)
+@pytest.mark.parametrize("light", [0, 0.5])
+def test_each_method_corrects_a_first_contour_that_is_too_wide(method, light, monkeypatch):
+    wide, find_start = ski.segmentation.expand_labels(NINE, 3) > 0, initial_contour.find_start
+    monkeypatch.setattr(
+        initial_contour, "find_start", lambda *given: replace(find_start(*given), inside=wide)
+    )
+    image = photograph(NINE, background=1000) * np.linspace(1 - light, 1 + light, NINE.shape[1])
+    assert overlap(wide, NINE > 0) < 0.67
+    assert overlap(cg.segment(image, method, "none", diameter=24) > 0, NINE > 0) > 0.78
 
 
 def test_a_sheet_of_cells_is_not_taken_for_background():

@@ -9,6 +9,8 @@ from skimage.segmentation import expand_labels
 import cellgauge as cg
 from cellgauge.core.reference import Origin
 from cellgauge.methods.registry import METHODS, SPLITTERS
+from cellgauge.network.model import default_model
+from cellgauge.study.examples import ReadOptions, Source
 from tests.fields import NINE, discs, photograph
 
 IMAGE = photograph(NINE)
@@ -230,6 +232,19 @@ def test_a_mask_is_not_ranked_against_a_copy_of_itself():
     table = by_name(cg.compare(IMAGE, reference, masks={"theirs": theirs}, **QUICK))
     assert table["rank"].dropna().to_dict() == {"otsu": 1}
     assert "copied" in table.note["theirs"]
+
+
+def test_cells_that_a_recipe_learnt_from_never_score_it():
+    (example,) = Source("", IMAGE, NINE).examples(ReadOptions())
+    model = replace(default_model(), learnt_from=((example.fingerprint, (0, 0, 150, 160)),))
+    learned = {"learned": cg.Recipe.create(model=model)}
+    own = cg.compare(IMAGE, NINE, recipes=learned, **QUICK)
+    assert own.best == "otsu" and np.isnan(by_name(own).match_error["learned"])
+    assert "new patch to rank learned" in str(own)
+    both = cg.compare([IMAGE, photograph(NINE, 1)], [NINE, NINE], recipes=learned, **QUICK)
+    assert by_name(both).cells.to_dict() == {"otsu": 9, "learned": 9}
+    tuned = cg.tune(IMAGE, NINE, start=learned["learned"], methods=[], fixed=["diameter", "log"])
+    assert tuned.model == model and "learnt from 9 of these" in str(tuned.report)
 
 
 def test_an_image_without_cells_still_counts_its_added_objects():

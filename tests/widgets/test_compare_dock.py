@@ -8,6 +8,7 @@ from qtpy.QtCore import QPoint, Qt
 from skimage.segmentation import expand_labels
 
 import cellgauge as cg
+from benchmarks.labs import redrawn
 from cellgauge.core.progress import checkpoint
 from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.compare import compared_image, lineup
@@ -177,14 +178,14 @@ def test_quick_results_arrive_first_and_survive_cancel(dock, viewer, qtbot, stal
 
 
 def test_cancelling_the_tuner_keeps_the_best_so_far(dock, try_all, finish, qtbot, stall):
-    try_all()
+    try_all(redrawn(NINE, -0.1))
     started = stall()
     dock.tune_button.native.click()
     qtbot.waitUntil(started.is_set, timeout=30_000)
     dock.runner.cancel()
     finish(dock)
-    assert errors(dock)["tuned"] < errors(dock)["otsu"] / 2
     assert "Stopped early" in dock.runner.message.value
+    assert errors(dock)["tuned"] < errors(dock)["otsu"] / 2
 
 
 def test_the_frame_in_view_or_all_drawn_frames_of_a_lazy_series(dock, viewer, finish):

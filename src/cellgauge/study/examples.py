@@ -77,9 +77,13 @@ class Example:
     @cached_property
     def fingerprint(self) -> str:
         """A digest by which the same pixels are known again, whatever their name or dtype."""
-        step = 1 + max(self.image.shape[-2:]) // 512
-        sample = np.asarray(self.image[..., ::step, ::step], "<f4")
-        return sha256(sample.tobytes()).hexdigest()[:16]
+        return _fingerprint(self.image)
+
+    def fingerprint_for(self, recipe: Recipe) -> str:
+        """Return the fingerprint of the channel on which a recipe's outlines lie."""
+        if recipe.outlined_channel is None or self.channels is None:
+            return self.fingerprint
+        return _fingerprint(single_channel(self.channels, channel=recipe.outlined_channel))
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,6 +240,11 @@ def _from_folders(
     if not sources:
         raise InputError("No image has both a reference and a mask from every tool.")
     return Gathered(sources, unpaired)
+
+
+def _fingerprint(image: Image) -> str:
+    step = 1 + max(image.shape[-2:]) // 512
+    return sha256(np.asarray(image[..., ::step, ::step], "<f4").tobytes()).hexdigest()[:16]
 
 
 def _time_point(image: Image, frame: int) -> Image:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +12,7 @@ from cellgauge.core.atomic import PathLike, atomic_path
 from cellgauge.core.errors import InputError
 from cellgauge.recipe.files import migrated_settings, recipe_document
 from cellgauge.recipe.recipe import Recipe
+from cellgauge.study.reported_recipe import ReportedRecipe
 
 
 @dataclass(frozen=True)
@@ -94,18 +95,8 @@ class Tuning:
         return " ".join([*stopped, outcome, *self.notes])
 
 
-@dataclass(frozen=True, eq=False)
-class TunedRecipe(Recipe):
-    """A recipe with the ``report`` of its tuning. A copy with other settings has no report."""
-
-    report: Tuning | None = field(default=None, init=False, repr=False)
-
-    @classmethod
-    def of(cls, recipe: Recipe, report: Tuning | None) -> Self:
-        """Attach a report to a recipe."""
-        tuned = cls(*_stages(recipe))
-        object.__setattr__(tuned, "report", report)
-        return tuned
+class TunedRecipe(ReportedRecipe[Tuning]):
+    """A recipe with the ``report`` of its tuning."""
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -137,20 +128,10 @@ class TunedRecipe(Recipe):
         with atomic_path(path) as draft:
             draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Recipe) and _stages(self) == _stages(other)
-
-    def __hash__(self) -> int:
-        return hash(_stages(self))
-
 
 def tuning_folds(recipe: Recipe | None) -> tuple[Fold, ...]:
     """Return the folds by which a recipe was tuned, if it was."""
     return recipe.report.folds if isinstance(recipe, TunedRecipe) and recipe.report else ()
-
-
-def _stages(recipe: Recipe) -> tuple[Any, ...]:
-    return tuple(getattr(recipe, stage.name) for stage in fields(Recipe))
 
 
 def _entry(recipe: Recipe) -> dict[str, Any]:

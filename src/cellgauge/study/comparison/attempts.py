@@ -114,11 +114,12 @@ def attempt(contestant: Contestant, example: Example) -> Attempt:
         started = perf_counter()
         found = example.apply(recipe)
         seconds = perf_counter() - started
-    stages = StageCache()
+    stages, folds = StageCache(), tuning_folds(recipe)
+    seen = example.fingerprint_for(recipe) if folds else ""
     held_out = [
-        (fold.held_out[example.fingerprint], example.apply(fold.recipe, stages).labels)
-        for fold in tuning_folds(recipe)
-        if example.fingerprint in fold.held_out
+        (fold.held_out[seen], example.apply(fold.recipe, stages).labels)
+        for fold in folds
+        if seen in fold.held_out
     ]
     return Attempt(found.labels, seconds, found.diameter, held_out)
 

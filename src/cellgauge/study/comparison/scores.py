@@ -1,4 +1,4 @@
-"""Scoring the attempts on one image. A method gets no credit for cells copied from it."""
+"""Scoring the attempts on one image. A method gets no credit for cells that it has seen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,8 @@ from cellgauge.study.comparison.attempts import Attempt, Contestant
 from cellgauge.study.comparison.disputes import Objects
 from cellgauge.study.comparison.gallery import Thumbnail, worst_cells
 from cellgauge.study.examples import Example
-from cellgauge.study.match_errors import MatchErrors, added_near, copied_cells
+from cellgauge.study.learning.provenance import learnt_cells
+from cellgauge.study.match_errors import MatchErrors, added_near, centres, copied_cells
 
 _PLACE_COLUMNS = ("border", "area", "plane", "row", "column")
 CELL_COLUMNS = ("label", "tet", "tee", "d_seg", "match_error", "status", *_PLACE_COLUMNS)
@@ -90,6 +91,8 @@ def score(contestant: Contestant, attempt: Attempt, example: Example, in_full: b
     result = example.evaluate(attempt.labels)
     cells = _cells(result)
     cells["copied"] = copied_cells(result, contestant.alias or contestant.name)
+    if (recipe := contestant.recipe) and (recipe.model or recipe.cell_model):
+        cells["copied"] |= learnt_cells(recipe, example.fingerprint_for(recipe), centres(cells))
     cells["held_out"] = np.zeros(len(result.counted), bool)
     figures = _figures(result, in_full)
     for ids, labels in attempt.held_out:

@@ -26,9 +26,7 @@ MEASURES = {
 _AVERAGED = ("f1", "jaccard", "hausdorff", "mad", "seconds")
 _SUMMED = ("split", "merged", "missing", "added")
 
-_UNJUDGED = (
-    "Not ranked: the cells were copied from it, or it learnt from them. Draw new ones to test it."
-)
+UNJUDGED = "Not ranked: the cells were copied from it, or it learnt from them."
 
 Record = dict[str, Any]
 
@@ -187,7 +185,7 @@ class Standings:
         figures = {key: _pooled(np.mean, records, key) for key in _AVERAGED}
         cells = self.total(name, "cells")
         if cells < min(ENOUGH_OWN_CELLS, max(self.cells, 1)):
-            return Row(None, name, seconds=figures["seconds"], note=_UNJUDGED * bool(self.cells))
+            return Row(None, name, seconds=figures["seconds"], note=UNJUDGED * bool(self.cells))
         figures |= {key: _pooled(sum, records, key) for key in _SUMMED}
         entries = errors_by_image(records)
         if self._only:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from cellgauge.study.comparison.standings import Row
+from cellgauge.study.comparison.standings import UNJUDGED, Row
 from cellgauge.study.examples import LOOKS_PARTIAL
 
 if TYPE_CHECKING:
@@ -152,6 +152,8 @@ def notes(comparison: Comparison) -> list[str]:
             f"Of the reference's {counted(standings.cells, 'cell')}, {standings.excluded:,} were "
             "copied from a contestant or learnt by one, and do not count for it."
         )
+    if unjudged := [row.name for row in standings.rows if row.note == UNJUDGED]:
+        sentences.append(f"Draw a new patch to rank {listed(unjudged)} too.")
     if standings.is_blind and comparison.best:
         sentences.append("The match errors leave out false objects, which only a patch can show.")
     return sentences

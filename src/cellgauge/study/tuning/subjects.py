@@ -13,6 +13,7 @@ from cellgauge.recipe.cache import StageCache
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.batch import Failure
 from cellgauge.study.examples import Example, ReadOptions, Source
+from cellgauge.study.learning.provenance import learnt_cells
 from cellgauge.study.match_errors import (
     MatchErrors,
     added_near,
@@ -35,6 +36,8 @@ class Subject:
         The id and the place of each cell that judges.
     diameter, drawn_diameter
         What the default estimated, and the width of the median drawn cell (0 if none).
+    learnt
+        How many of those cells the starting recipe has learnt from.
     copies
         The number of cells that do not judge because they were copied from the default.
     """
@@ -50,6 +53,7 @@ class Subject:
         self.copies = int(np.count_nonzero(result.counted & ~self._judges))
         self.labels = result.columns["label"][self._judges]
         self.centres = centres(result.columns)[self._judges]
+        self.learnt = int(learnt_cells(default, example.fingerprint, self.centres).sum())
         self.diameter, self.looks_partial = found.diameter, looks_partial(result)
         self.drawn_diameter = _drawn_diameter(result) if len(result.counted) else 0.0
         is_partial = example.reference.complete is not True and len(result.counted)

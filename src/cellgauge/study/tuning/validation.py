@@ -165,6 +165,8 @@ class Validation:
             notes.append(LOOKS_PARTIAL)
         if copies := sum(subject.copies for subject in self._subjects):
             notes.append(f"Cells copied from its own mask were left out ({copies}).")
+        if learnt := sum(subject.learnt for subject in self._subjects):
+            notes.append(f"The recipe has learnt from {learnt} of these cells, which flatters it.")
         if any(subject.example.reference.binary for subject in self._subjects):
             notes.append("The reference is binary, so only the foreground was tuned.")
         return notes

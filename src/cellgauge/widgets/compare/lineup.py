@@ -68,7 +68,7 @@ class Lineup:
         """Enter each method on the channels of ``template``, and the recipe in use if it is new."""
         self._template, self._recipes = template, {}
         self._enter_methods()
-        plain = [one.recipe for one in self._recipes.values()]
+        plain = [template, *(one.recipe for one in self._recipes.values())]
         if in_use is not None and in_use not in plain:
             self.enter("learned" if in_use.model or in_use.cell_model else "yours", in_use)
         for name, recipe in self._files.items():
