@@ -22,6 +22,9 @@ contributions:
     - id: napari-cellgauge.read_image
       title: Open a microscope's file with its channels and scale
       python_name: cellgauge.widgets.images.reader:image_reader
+    - id: napari-cellgauge.experiment
+      title: Run a recipe on a folder, and check the results
+      python_name: cellgauge.widgets.experiment.dock:ExperimentDock
     - id: napari-cellgauge.simulated_sample
       title: Open a simulated field with its truth
       python_name: cellgauge.widgets.samples:simulated_field
@@ -76,11 +79,13 @@ contributions:
     - {command: napari-cellgauge.metrics, display_name: Metrics, tabify: true}
     - {command: napari-cellgauge.reference, display_name: Reference, tabify: true}
     - {command: napari-cellgauge.compare, display_name: Compare, tabify: true}
+    - {command: napari-cellgauge.experiment, display_name: Experiment, tabify: true}
     - {command: napari-cellgauge.images, display_name: Images, tabify: true}
   menus:
     napari/layers/segment:
       - command: napari-cellgauge.segment
       - command: napari-cellgauge.compare
+      - command: napari-cellgauge.experiment
     napari/layers/measure:
       - command: napari-cellgauge.metrics
     napari/layers/annotate:
