@@ -5,7 +5,16 @@ from hypothesis import strategies as st
 from scipy import ndimage as ndi
 
 from cellgauge.core.errors import InputError
-from cellgauge.editing.corrections import accept, cut, delete, fill, merge, split_clump
+from cellgauge.editing.corrections import (
+    accept,
+    cut,
+    cut_between,
+    delete,
+    extend_cut,
+    fill,
+    merge,
+    split_clump,
+)
 from cellgauge.editing.edit import cell_at
 from tests.fields import NINE, discs, photograph
 
@@ -97,3 +106,46 @@ def test_accept_leaves_drawn_cells_alone():
 def test_edits_that_cannot_be_made_say_why(action, cause):
     with pytest.raises(InputError, match=cause):
         action()
+
+
+def stacked_pair():
+    """Two balls on top of each other, the upper one a little to the side."""
+    return discs((32, 40, 40), [(9, 20, 18), (23, 20, 22)], 9)
+
+
+def test_delete_accept_and_merge_take_the_whole_3d_cell():
+    pair = stacked_pair()
+    assert np.array_equal(applied(pair, delete(pair, (5, 20, 18))), pair * (pair == 2))
+    assert np.array_equal(
+        applied(0 * pair, accept(0 * pair, pair, (25, 20, 22), 7)), 7 * (pair == 2)
+    )
+    merged = applied(pair, merge(pair, (5, 20, 18), (25, 20, 22)))
+    assert set(merged[pair > 0]) == {1}
+    assert np.count_nonzero(merged) < 1.02 * np.count_nonzero(pair)
+
+
+@pytest.mark.parametrize("has_image", [True, False])
+@pytest.mark.parametrize("clicks", [[(9, 20, 18), (23, 20, 22)], [(4, 22, 17), (19, 19, 24)]])
+def test_cells_on_top_of_each_other_part_at_the_waist(has_image, clicks):
+    pair = stacked_pair()
+    clump = 5 * (pair > 0)
+    result = applied(clump, cut_between(photograph(pair) if has_image else None, clump, *clicks, 6))
+    assert np.array_equal(result > 0, pair > 0)
+    for cell, click in enumerate(clicks, 1):
+        assert np.mean((result == result[click])[pair == cell]) > 0.93
+
+
+def test_a_column_with_no_waist_is_cut_midway():
+    column = np.repeat(discs((30, 30), [(15, 15)], 10)[None], 12, axis=0)
+    result = applied(column, cut_between(None, column, (1, 15, 15), (6, 15, 15), 2))
+    assert result[:, 15, 15].tolist() == [2] * 4 + [1] * 8
+
+
+def test_a_cut_in_one_plane_runs_through_the_cell():
+    pair = discs((24, 40, 60), [(12, 20, 21), (12, 20, 39)], 11)
+    clump = 1 * (pair > 0)
+    made = cut(None, clump[12], (13, 30), (27, 30), 2)
+    result = applied(clump, extend_cut(None, clump, 12, made, 2))
+    assert np.array_equal(result > 0, pair > 0)
+    for cell, centre in enumerate([(12, 20, 21), (12, 20, 39)], 1):
+        assert np.mean((result == result[centre])[pair == cell]) > 0.95

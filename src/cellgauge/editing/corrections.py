@@ -1,13 +1,14 @@
 """Edits to cells that exist: accept, cut, split, merge, delete and fill.
 
 Each works on the connected piece under the click, so a binary mask is edited cell by cell too.
+Given a ZYX stack and a point in it, accept, delete and merge act on the whole 3D cell.
 """
 
 import numpy as np
 import skimage as ski
 from scipy import ndimage as ndi
 
-from cellgauge.core.arrays import Array, BoolArray, Box, IntArray, grow_box
+from cellgauge.core.arrays import Array, BoolArray, Box, FloatArray, IntArray, grow_box
 from cellgauge.core.errors import InputError
 from cellgauge.editing.edit import (
     EIGHT_NEIGHBOURS,
@@ -32,6 +33,8 @@ from cellgauge.network.model import default_model
 _SMALLEST_SHARE = 0.02
 #: Merging closes a gap up to twice this wide, such as a watershed line.
 _GAP_RADIUS = 1
+#: Where a 3D clump has no waist, this puts the cut midway between the markers.
+_COMPACTNESS = 0.002
 
 
 def accept(labels: Array, mask: Array, point: Point, new_id: int) -> Edit:
@@ -124,6 +127,57 @@ def split_clump(
     raise InputError("This looks like one cell; click on its edge, then on the opposite edge.")
 
 
+def cut_between(
+    image: Array | None, labels: Array, first: Point, second: Point, new_id: int
+) -> Edit:
+    """Part a 3D clump at the waist between two clicks, one in the middle of each of its cells."""
+    cell = cell_at(labels, first)
+    if not cell.holds(second):
+        raise InputError("Both clicks must be on the clump that is to be cut.")
+    if first == second:
+        raise InputError("Click the other cell too; move the slider to its plane first.")
+    relief, markers = _relief(image, cell), np.zeros(cell.mask.shape, np.int32)
+    clicks = tuple(np.subtract([first, second], corner(cell.box)).T)
+    # A click below the waist's level would lose its own cell, so each moves up to its peak.
+    basins = ski.segmentation.watershed(-relief, connectivity=3, mask=cell.mask)
+    if basins[clicks][0] != basins[clicks][1]:
+        clicks = tuple(np.transpose(ndi.maximum_position(relief, basins, basins[clicks])))
+    markers[clicks] = 1, 2
+    return _share_out(labels, cell, relief, markers, new_id)
+
+
+def extend_cut(image: Array | None, labels: Array, plane: int, made: Edit, new_id: int) -> Edit:
+    """Carry a cut that was planned in one plane of a stack through the rest of its 3D cell."""
+    moved = made.patch != np.asarray(labels[plane][made.box])
+    cell = cell_at(labels, (plane, *(np.argwhere(moved)[0] + corner(made.box))))
+    after = np.array(labels[plane], np.int64)
+    after[made.box] = made.patch
+    markers, z = np.zeros(cell.mask.shape, np.int32), plane - cell.box[0].start
+    pieces = np.unique(after[cell.box[1:]], return_inverse=True)[1] + 1
+    markers[z] = pieces * cell.mask[z]
+    return _share_out(labels, cell, _relief(image, cell), markers, new_id)
+
+
+def _relief(image: Array | None, cell: Region) -> FloatArray:
+    """Return a 3D cell's depth times its brightness, up to 1: low where it is narrow and dim."""
+    padded = np.pad(cell.mask, ((0, 0), (1, 1), (1, 1)))
+    # Distances are taken within planes, so that the z step need not be known.
+    relief = np.stack([ndi.distance_transform_edt(plane)[1:-1, 1:-1] for plane in padded])
+    if image is not None:
+        pixels = np.nan_to_num(np.asarray(image[cell.box], np.float32), posinf=0, neginf=0)
+        relief *= ndi.gaussian_filter(pixels - pixels.min(), (0, 2, 2)) + 1e-9
+    return relief / relief.max()
+
+
+def _share_out(
+    labels: Array, cell: Region, relief: FloatArray, markers: IntArray, new_id: int
+) -> Edit:
+    pieces = ski.segmentation.watershed(
+        -relief, markers, connectivity=3, mask=cell.mask, compactness=_COMPACTNESS
+    )
+    return _relabel(labels, cell.box, pieces, new_id)
+
+
 def _cell_between(labels: Array, clicks: IntArray) -> Region:
     """Return the cell that covers most of the line between two clicks."""
     box = box_around(clicks, 0, labels.shape)
@@ -158,4 +212,4 @@ def _relabel(labels: Array, box: Box, pieces: IntArray, new_id: int) -> Edit:
 
 
 def _dilate(mask: BoolArray, radius: int) -> BoolArray:
-    return ndi.binary_dilation(mask, EIGHT_NEIGHBOURS, radius)
+    return ndi.binary_dilation(mask, EIGHT_NEIGHBOURS, radius, axes=(-2, -1))

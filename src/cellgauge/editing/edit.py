@@ -10,14 +10,14 @@ from cellgauge.core.arrays import Array, BoolArray, Box, FloatArray, IntArray, g
 from cellgauge.core.errors import InputError
 from cellgauge.imaging.polygons import fill_rings
 
-#: A pixel's row and column.
-Point = tuple[int, int]
+#: A pixel's row and column, after its plane in a stack.
+Point = tuple[int, ...]
 
 EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 
 class Edit(NamedTuple):
-    """A change to a plane of labels: ``labels[box] = patch``.
+    """A change to a plane or a stack of labels: ``labels[box] = patch``.
 
     The patch is int64, whatever the labels are, so that a new id cannot wrap inside it.
     """
@@ -27,10 +27,15 @@ class Edit(NamedTuple):
 
 
 class Region(NamedTuple):
-    """Some pixels of a plane: those of ``box`` where ``mask`` is set."""
+    """Some pixels: those of ``box`` where ``mask`` is set."""
 
     box: Box
     mask: BoolArray
+
+    def holds(self, point: Point) -> bool:
+        """Tell whether a pixel is one of these."""
+        inside = all(side.start <= at < side.stop for side, at in zip(self.box, point, strict=True))
+        return inside and bool(self.mask[tuple(point - corner(self.box))])
 
     def within(self, box: Box) -> BoolArray:
         """Return the mask as seen in another box, which holds this one."""
@@ -75,7 +80,7 @@ def check_inside(point: Point, shape: tuple[int, ...]) -> None:
 
 
 def cell_at(labels: Array, point: Point) -> Region:
-    """Return the connected piece of the id under a click."""
+    """Return the connected piece of the id under a click, in a plane or through a stack."""
     check_inside(point, labels.shape)
     cell_id = labels[point]
     if cell_id == 0:
@@ -83,7 +88,7 @@ def cell_at(labels: Array, point: Point) -> Region:
     reach = 64
     while True:
         window = box_around(point, reach, labels.shape)
-        pieces, _ = ndi.label(np.asarray(labels[window]) == cell_id, EIGHT_NEIGHBOURS)
+        pieces, _ = ndi.label(np.asarray(labels[window]) == cell_id, np.ones([3] * len(point)))
         piece = pieces[tuple(point - corner(window))]
         tight = ndi.find_objects(pieces, piece)[-1]
         box = shift_box(tight, corner(window))

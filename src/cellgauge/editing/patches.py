@@ -5,18 +5,24 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage as ndi
 
-from cellgauge.core.arrays import Array, Box, FloatArray
+from cellgauge.core.arrays import Array, Box, FloatArray, box_within
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Reference
+from cellgauge.editing.edit import Edit, Region, cell_at, corner, joint_box, shift_box
 from cellgauge.metrics.confidence import Interval, mean_interval
 from cellgauge.metrics.evaluation import evaluate
 
 
 class PatchScore(NamedTuple):
-    """The match error in the complete patches; ``interval`` needs two of them with cells."""
+    """The match error in the complete patches.
+
+    ``error`` is NaN where they hold nothing, and ``interval`` needs two of them that do.
+    """
 
     cells: int
+    error: float
     interval: Interval | None
 
 
@@ -34,7 +40,46 @@ def next_patch(
         tile = tiles[index]
         if 2 * sum(_shared_area(tile, box) for box in taken) < _shared_area(tile, tile):
             return tile
-    raise InputError("No patch is left: untick “Only some cells are drawn”.")
+    raise InputError("Every patch of this plane is complete.")
+
+
+def copy_cells(
+    labels: Array, mask: Array, box: Box, complete: Sequence[Box], first_id: int
+) -> Edit:
+    """Return the edit that copies in every cell of a mask that reaches into a box.
+
+    The user has decided already on objects that are mostly drawn over, or whose centre lies in a
+    complete box, so those stay out. The new ids count up from ``first_id``.
+    """
+    cells: list[Region] = []
+    left = np.asarray(mask[box]) != 0
+    while left.any():
+        cell = cell_at(mask, tuple(np.unravel_index(left.argmax(), left.shape) + corner(box)))
+        around = joint_box(box, cell.box)
+        left &= ~cell.within(around)[box_within(box, around)]
+        free = cell.mask & (np.asarray(labels[cell.box]) == 0)
+        centre = np.argwhere(cell.mask).mean(axis=0) + corner(cell.box)
+        if 2 * free.sum() > cell.mask.sum() and not any(holds(each, centre) for each in complete):
+            cells.append(Region(cell.box, free))
+    around = joint_box(box, *(cell.box for cell in cells))
+    patch = np.array(labels[around], np.int64)
+    for new_id, cell in enumerate(cells, first_id):
+        patch[box_within(cell.box, around)][cell.mask] = new_id
+    return Edit(around, patch)
+
+
+def empty_box(false_object: Region, *others: Array) -> Box:
+    """Return a box that covers most of a false object, and no other cell of these labels."""
+    taken = np.any([np.asarray(labels[false_object.box]) != 0 for labels in others], axis=0)
+    taken &= ~false_object.mask
+    depth = ndi.distance_transform_edt(np.pad(false_object.mask, 1))[1:-1, 1:-1]
+    ends = np.add.outer(np.unravel_index(depth.argmax(), depth.shape), (0, 1))
+    for _, axis, end in product(range(max(taken.shape)), (0, 1), (0, 1)):
+        grown = ends.copy()
+        grown[axis, end] = np.clip(ends[axis, end] + 2 * end - 1, 0, taken.shape[axis])
+        if not taken[slice(*grown[0]), slice(*grown[1])].any():
+            ends = grown
+    return shift_box(tuple(slice(*side) for side in ends), corner(false_object.box))
 
 
 def score_patches(
@@ -56,7 +101,9 @@ def score_patches(
         groups += (holders[holders >= 0] + boxes_before).tolist()
         cells += int((of_cells >= 0).sum())
         boxes_before += len(boxes)
-    return PatchScore(cells, mean_interval(errors, groups, bounds=(0, 1)))
+    return PatchScore(
+        cells, float(np.mean(errors or np.nan)), mean_interval(errors, groups, bounds=(0, 1))
+    )
 
 
 def holds(box: Box, point: Iterable[float | FloatArray]) -> Array:

@@ -17,13 +17,19 @@ _KEY_REACH = 512
 
 def recovery_folder(image: Any, leading_axes: int = 0) -> Path:
     """Return the folder for an image, whatever its file and its layer are called."""
+    root = platformdirs.user_data_path("cellgauge", False) / "recovery"
+    return root / image_key(image, leading_axes)
+
+
+def image_key(image: Any, leading_axes: int = 0) -> str:
+    """Return a digest by which an image is known again, reading little of it."""
     middle = [size // 2 for size in image.shape]
     rows, columns = (
         slice(max(at - _KEY_REACH, 0), at + _KEY_REACH) for at in middle[leading_axes:][:2]
     )
     sample = np.ascontiguousarray(image[(*middle[:leading_axes], rows, columns)], np.float32)
     key = hashlib.sha256(str(tuple(map(int, image.shape))).encode() + sample.tobytes())
-    return platformdirs.user_data_path("cellgauge", False) / "recovery" / key.hexdigest()[:20]
+    return key.hexdigest()[:20]
 
 
 def new_recovery_file(folder: Path) -> Path:

@@ -21,7 +21,7 @@ class Survey(NamedTuple):
     diameter: float
     coverage: float
 
-    def patch_side(self, cells: float = 5) -> int:
+    def patch_side(self, cells: float = 10) -> int:
         """Return the side of a square that holds about this many cells."""
         area = cells * math.pi / 4 / max(self.coverage, 0.02)
         return math.ceil(self.diameter * math.sqrt(area))
