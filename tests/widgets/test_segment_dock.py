@@ -8,10 +8,11 @@ import tifffile
 from napari.layers import _layer_actions
 
 import cellgauge as cg
+from cellgauge.core.errors import InputError
 from cellgauge.core.progress import checkpoint
 from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.common import scope
-from cellgauge.widgets.common.layers import image_of, reference_of
+from cellgauge.widgets.common.layers import NUCLEI_KEY, image_of, reference_of
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, discs, photograph, same_partition
 
@@ -191,9 +192,7 @@ def test_split_takes_the_channel_in_view_of_a_hyperstack(viewer, dock, press):
     assert result.data.max(axis=(2, 3)).tolist() == [[2, 0]] * 5
 
 
-def test_a_saved_recipe_is_the_one_on_show_and_runs_on_a_folder(
-    viewer, dock, press, finish, tmp_path
-):
+def test_a_saved_recipe_is_the_one_on_show(viewer, dock, press, tmp_path):
     viewer.add_image(IMAGE)
     dock.recipe = cg.Recipe.create("kmeans", k=3, edge=0.012345)
     layer = press()
@@ -204,29 +203,15 @@ def test_a_saved_recipe_is_the_one_on_show_and_runs_on_a_folder(
     dock.recipe = cg.Recipe.create()
     dock.recipes.load(tmp_path / "r.json")
     assert dock.recipe == saved
-
-    (tmp_path / "in").mkdir()
-    tifffile.imwrite(tmp_path / "in" / "a.tif", IMAGE)
-    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
-    dock.segment()  # This must not replace the folder's run.
-    finish(dock.recipes)
-    finish(dock)
-    assert np.array_equal(cg.read_labels(tmp_path / "out" / "a.tif"), layer.data)
+    assert np.array_equal(saved.run(IMAGE), layer.data)
 
 
-def test_a_folder_of_unnamed_stacks_is_read_as_the_dock_reads_its_own(
-    viewer, dock, finish, tmp_path
-):
-    frames = np.stack([FIVE] * 4 + [IMAGE])
-    (tmp_path / "in").mkdir()
-    tifffile.imwrite(tmp_path / "in" / "a.tif", frames)
-    viewer.add_image(frames)
-    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
-    assert "frames or depth" in dock.runner.message.value
+def test_other_unnamed_stacks_are_to_be_read_as_the_dock_reads_its_own(viewer, dock):
+    viewer.add_image(np.stack([FIVE] * 5))
+    with pytest.raises(InputError, match="frames or depth"):
+        dock.geometry()
     choose(dock, "All frames")
-    dock.recipes.run_on_folder(tmp_path / "in", tmp_path / "out")
-    finish(dock.recipes)
-    assert cg.read_labels(tmp_path / "out" / "a.tif").max(axis=(1, 2)).tolist() == [5, 5, 5, 5, 9]
+    assert dock.geometry() == {"axes": "TYX"}
 
 
 def save_channels(path, **channels):
@@ -302,6 +287,85 @@ def test_split_stack_and_projections_keep_the_pixel_size(viewer, dock, press, tm
     mask = reference_of(press())
     assert (mask.spacing, mask.unit, mask.max()) == ((0.5, 0.5), "µm", 9)
     assert dock.recipe.channel == ("DAPI" if action is _layer_actions._split_stack else None)
+
+
+@pytest.mark.parametrize("as_layers", [False, True])
+def test_nuclei_grow_into_cells_in_layers_named_so(viewer, dock, press, tmp_path, as_layers):
+    image, *_ = cg.simulate_whole_cells(shape=(200, 200))
+    if as_layers:
+        viewer.add_image(image.data[::-1], channel_axis=0, name=["actin", "DAPI"])
+        dock.image.value = viewer.layers["actin"]
+    else:
+        path = save_channels(tmp_path / "a.tif", actin=image.data[1], DAPI=image.data[0])
+        viewer.open(path, plugin="napari")
+    dock.inputs.whole_cells.native.setCurrentText("Grow into actin")
+    viewer.dims.set_point(0, 0)
+    assert dock.recipe == cg.Recipe.create(channel="actin", nuclei="DAPI")
+    assert "cells.ring" in dock.form.fields
+    press()
+    named = cg.Image(np.asarray(image.data, np.uint16), "CYX", channel_names=("DAPI", "actin"))
+    expected = dock.recipe.apply(named)
+    cells, nuclei = viewer.layers["cells"], viewer.layers["nuclei"]
+    assert cg.evaluate(cells.data, expected.labels).summary.match_error < 0.01
+    assert np.array_equal(cells.data[nuclei.data > 0], nuclei.data[nuclei.data > 0])
+    nuclei.name = "corrected"
+    assert cells.metadata[NUCLEI_KEY] == "corrected"
+
+    nuclei.fill(np.argwhere(nuclei.data == 1)[0], 0)
+    dock.inputs.seeds.value = nuclei
+    press()
+    assert np.array_equal(np.unique(cells.data), np.unique(nuclei.data))
+    assert 1 not in cells.data
+
+
+def test_rings_need_no_second_channel_and_a_recipe_shows_its_ranges(viewer, dock, press):
+    viewer.add_image(photograph(NINE * (NINE < 9) + discs(NINE.shape, [(125, 130)], 7)))
+    dock.recipe = recipe = cg.Recipe.create("otsu", nuclei=0, ring=4, keep={"area": (500, None)})
+    assert dock.recipe == recipe
+    assert np.unique(press().data).size == 1 + 8
+    dock.form.remove_button.native.click()
+    assert np.unique(press().data).size == 1 + 9
+
+
+def test_the_z_step_is_estimated_and_shown_until_it_is_typed(viewer, dock, press, tmp_path):
+    balls = discs((30, 64, 64), [(14, 18, 18), (15, 44, 44)], 11)[::2]
+    tags = {"axes": "ZYX", "unit": "um", "spacing": 0}
+    tifffile.imwrite(
+        tmp_path / "a.tif", photograph(balls), imagej=True, resolution=(2, 2), metadata=tags
+    )
+    viewer.open(tmp_path / "a.tif", plugin="napari")
+    box = dock.inputs.z_step
+    assert not box.visible
+    choose(dock, "Whole z stack")
+    assert box.visible
+    assert reference_of(press()).spacing == (0.5, 0.5)
+    assert box.native.placeholderText().startswith("estimated")
+    assert "z step" in dock.runner.message.value
+    box.value = "1,0"
+    assert reference_of(press()).spacing == (1, 0.5, 0.5)
+    assert "z step" not in dock.runner.message.value
+    assert dock.geometry() == {"spacing": (1, 0.5, 0.5)}
+    box.value = "-1"
+    press()
+    assert "above 0" in dock.runner.message.value
+
+
+def test_a_layer_with_new_pixels_is_another_image(viewer, dock, press):
+    image = viewer.add_image(IMAGE)
+    mask = press()
+    image.data = FIVE
+    assert not dock.improve_button.enabled
+    assert (press(), mask.data.max(), dock.improve_button.enabled) == (mask, 5, True)
+
+
+def test_a_scale_in_doubt_is_said(viewer, dock, press, monkeypatch):
+    viewer.add_image(IMAGE)
+    press()
+    assert "doubt" not in dock.runner.message.value
+    doubtful = replace(cg.Recipe.create().apply(IMAGE), scale_in_doubt=True)
+    monkeypatch.setattr(cg.Recipe, "apply", lambda *_, **__: doubtful)
+    press()
+    assert "in doubt" in dock.runner.message.value
 
 
 def test_a_closed_dock_does_no_work(viewer, open_dock, qtbot):

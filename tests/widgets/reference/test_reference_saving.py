@@ -1,13 +1,16 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 
 import cellgauge as cg
 from cellgauge.core.reference import Origin
+from cellgauge.study.experiment import segment_files
 from cellgauge.widgets.common.layers import reference_of
 from tests.fields import NINE, photograph
 
@@ -133,6 +136,31 @@ def test_save_asks_unless_the_file_is_its_own(viewer, ready, finish, tmp_path):
     dock.files.save(ask=True)
     assert "the image itself" in dock.runner.message.value
     assert np.array_equal(tifffile.imread(image_file), IMAGE)
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_a_corrected_result_is_saved_as_that_result(
+    viewer, ready, hand, finish, tmp_path, is_copied
+):
+    (images := tmp_path / "images").mkdir()
+    tifffile.imwrite(images / "a.tif", IMAGE)
+    segment_files(cg.Recipe.create("otsu"), [images], results := tmp_path / "results", workers=1)
+    viewer.open(images / "a.tif", plugin="napari")
+    (mask,) = viewer.open(results / "a.tif", plugin="napari", layer_type="labels")
+    dock = ready()
+    if is_copied:
+        dock.mask.value = mask
+        dock.files.start_from_mask()
+        finish(dock)
+    else:
+        dock.reference.value = mask
+    hand.key("D")
+    hand.click((75, 80))
+    dock.ask_save = lambda title, name, filters: Path(name)
+    dock.files.save()
+    assert [file.name for file in images.iterdir()] == ["a.tif"]
+    assert len(np.unique(cg.read_labels(results / "a.tif"))) == 1 + 8
+    assert len(pd.read_csv(results / "cells.csv")) == 8
 
 
 def test_an_unwritable_data_folder_is_reported(viewer, ready, hand, qtbot, user_data):

@@ -5,6 +5,7 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtGui import QWheelEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
+from scipy import ndimage as ndi
 
 from cellgauge.core.reference import Origin
 from cellgauge.widgets.common.layers import reference_of
@@ -29,7 +30,7 @@ def origins(layer):
 def drawing(viewer, ready):
     viewer.add_image(IMAGE)
     dock = ready()
-    dock.starts[0].native.click()
+    dock.start_empty()
     return dock, dock.reference.value
 
 
@@ -242,20 +243,65 @@ def test_lazy_labels_are_loaded_and_a_3d_view_is_refused(viewer, ready, hand):
     dock = ready()
     hand.key("D")
     hand.click((75, 80))
-    assert layer.data[:, 75, 80].tolist() == [5, 0, 5]
+    assert layer.data[:, 75, 80].tolist() == [0, 0, 0]
     viewer.dims.ndisplay = 3
     hand.key("R")
     assert "2D view" in dock.runner.message.value
 
 
+STACKED = discs((32, 60, 80), [(9, 30, 28), (23, 30, 32), (16, 30, 62)], 9).astype(np.int32)
+
+
+def test_each_tool_acts_on_the_whole_3d_cell_in_one_undo(viewer, ready, hand):
+    axes = {"axis_labels": ("z", "y", "x")}
+    viewer.add_image(photograph(STACKED), **axes)
+    viewer.add_labels(STACKED.copy(), name="auto", **axes)
+    layer = viewer.add_labels(STACKED * (STACKED < 3), name="reference", **axes)
+    ready()
+
+    def use(key, *points):
+        before = layer.data.copy()
+        hand.key(key)
+        for plane, *point in points:
+            viewer.dims.set_point(0, plane)
+            hand.move(point)
+            hand.click(point)
+        after = layer.data.copy()
+        hand.undo()
+        assert np.array_equal(layer.data, before)
+        hand.redo()
+        return after
+
+    assert same_partition(use("A", (12, 30, 62)), STACKED)
+    assert len(np.unique(use("J", (9, 30, 28), (23, 30, 32))[STACKED > 0])) == 2
+    parted = use("C", (9, 30, 28), (23, 30, 32))
+    for cell, centre in ((1, (9, 30, 28)), (2, (23, 30, 32))):
+        assert iou(parted == parted[centre], cell == STACKED) > 0.9
+    assert np.array_equal(use("D", (16, 30, 62)), parted * (STACKED != 3))
+
+
+def test_frames_and_an_unticked_stack_are_edited_plane_by_plane(viewer, ready, hand):
+    frames = viewer.add_labels(np.stack([NINE] * 3), name="reference", axis_labels=("t", "y", "x"))
+    dock = ready()
+    assert not dock.whole_cells.visible
+    hand.key("D")
+    hand.click((75, 80))
+    assert frames.data[:, 75, 80].tolist() == [5, 0, 5]
+    dock.reference.value = stack = viewer.add_labels(np.stack([NINE] * 3))
+    dock.whole_cells.value = False
+    hand.key("D")
+    hand.click((75, 80))
+    assert stack.data[:, 75, 80].tolist() == [5, 0, 5]
+
+
 def test_patches_lead_to_an_interval(viewer, ready, hand, qtbot):
-    truth = np.tile(NINE, (2, 2)) + np.kron([[0, 9], [18, 27]], NINE > 0)
+    truth = ndi.label(np.tile(NINE, (3, 2)))[0]
     viewer.add_image(photograph(truth))
     viewer.add_labels(np.roll(truth, 2, axis=1) * (truth % 4 != 0), name="mask")
     dock = ready()
     dock.start_empty()
     layer, boxes = dock.reference.value, []
-    dock.patches.random = np.random.default_rng(0)
+    dock.patches.random, dock.copy_mask.value = np.random.default_rng(0), False
     hand.key("R")
     for _ in range(3):
         boxes.append(box := dock.patches.current)
@@ -272,7 +318,7 @@ def test_patches_lead_to_an_interval(viewer, ready, hand, qtbot):
     assert reference_of(layer).complete[-1] == (slice(10, 41), slice(20, 61))
     hand.right_click((20, 30))
     dock.patches.partial.value = False
-    assert (slice(0, 300), slice(0, 320)) in reference_of(layer).complete
+    assert (slice(0, 450), slice(0, 320)) in reference_of(layer).complete
     dock.patches.partial.value = True
     assert reference_of(layer).complete == tuple(boxes)
 

@@ -11,7 +11,7 @@ from napari.layers import Layer
 from cellgauge.core.image import MAX_UNNAMED_CHANNELS, Channel, Image
 from cellgauge.widgets.common import layers
 from cellgauge.widgets.common.slicing import LayerPart
-from cellgauge.widgets.common.sources import FILE_KEY, file_header
+from cellgauge.widgets.common.sources import file_header, source_file
 
 _COLOURS = ("red", "green", "blue")
 #: How napari's Split Stack names the layers that it makes.
@@ -34,6 +34,11 @@ class LayerChannel:
     index: int | None
     name: Channel
 
+    @property
+    def title(self) -> str:
+        """What a menu calls it."""
+        return f"channel {self.name}" if str(self.name).isdecimal() else str(self.name)
+
 
 def channels_of(viewer: ViewerModel, layer: Layer) -> list[LayerChannel]:
     """List a layer's channels, or else the layers that are channels of one image with it."""
@@ -53,6 +58,19 @@ def channels_of(viewer: ViewerModel, layer: Layer) -> list[LayerChannel]:
         LayerChannel(other, None, name_in_file(other) or other.name)
         for other in (siblings if len(siblings) > 1 else alike or [layer])
     ]
+
+
+def is_from_another_file(layer: Layer, other: Layer) -> bool:
+    """Tell whether a layer was read from a file, or a position in one, that the other was not."""
+    return _origin(layer) not in (None, _origin(other))
+
+
+def lies_on(viewer: ViewerModel, labels: Layer, image: Layer) -> bool:
+    """Tell whether labels may belong to an image: they were not made on another one."""
+    parent = layers.parent_image(viewer, labels)
+    return parent in (None, image) or (
+        _origin(image) is not None and _origin(parent) == _origin(image)
+    )
 
 
 def name_in_file(layer: Layer) -> str | None:
@@ -174,4 +192,4 @@ def _unique_name(names: tuple[str, ...], index: int) -> Channel:
 
 def _origin(layer: Layer) -> object:
     whole = layer.metadata.get(layers.IMAGE_KEY)
-    return layer.metadata.get(FILE_KEY) if whole is None else id(whole)
+    return source_file(layer) if whole is None else id(whole)

@@ -1,8 +1,9 @@
 """The small parts that make the docks look like one product."""
 
 from collections.abc import Callable
+from typing import Any
 
-from magicgui.widgets import Container, Label, PushButton, Widget
+from magicgui.widgets import ComboBox, Container, Label, PushButton, Widget
 from napari.utils.theme import get_theme
 from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtGui import QIcon
@@ -14,7 +15,7 @@ from cellgauge.plots.colours import Theme
 ACCENT = "#0072b2"
 #: Readable on both of napari's themes.
 ERROR = "#e0652b"
-_LABEL_WIDTH, _LABEL_GAP = 88, 18
+_LABEL_WIDTH, _LABEL_GAP = 104, 18
 
 NO_IMAGE = "Open an image: drop it on napari, or try File > Open Sample > cellgauge."
 GETTING_READY = "Getting ready. This takes some seconds, once after installing."
@@ -47,7 +48,7 @@ class Message(Label):
         if self._lines:
             self.native.setAlignment(Qt.AlignmentFlag.AlignTop)
             self.native.setText("\n".join(" " * self._lines))
-            self.min_height = self.native.sizeHint().height()
+            self.native.setMinimumHeight(self.native.sizeHint().height())
         self.native.setText(text)
         if self.native.styleSheet() != self._weight + colour:
             self.native.setStyleSheet(self._weight + colour)
@@ -56,16 +57,39 @@ class Message(Label):
             self.visible = bool(text)
 
 
+class StableChoice(ComboBox):
+    """Keeps its value and its order as its choices change.
+
+    magicgui would match the value by its text, and list new choices last.
+    """
+
+    def reset_choices(self, *_: Any) -> None:
+        """Ask for the choices again."""
+        chosen = self.value
+        with self.changed.blocked():
+            self.native.clear()
+            super().reset_choices()
+            if chosen in self.choices:
+                self.value = chosen
+        if self.value != chosen:
+            self.changed.emit(self.value)
+
+
 def button(text: str, tooltip: str, action: Callable[[], object], main: bool = False) -> PushButton:
     """Make a button; a dock's one ``main`` button is its obvious next step."""
     widget = PushButton(text=text, tooltip=tooltip)
     widget.clicked.connect(lambda: action())
     if main:
-        widget.native.setStyleSheet(
-            f"QPushButton:enabled {{ background: {ACCENT}; color: white; }}"
-            "QPushButton { font-weight: bold; padding: 5px; }"
-        )
+        widget.native.setMinimumHeight(widget.native.sizeHint().height() + 4)
+        highlight(widget)
     return widget
+
+
+def highlight(widget: PushButton, is_next_step: bool = True) -> None:
+    """Make a button stand out, or make it plain again."""
+    style = f"QPushButton:enabled {{ background: {ACCENT}; color: white; font-weight: bold; }}"
+    if bool(widget.native.styleSheet()) != is_next_step:
+        widget.native.setStyleSheet(style * is_next_step)
 
 
 def row(*widgets: Widget) -> Container:

@@ -11,6 +11,7 @@ from cellgauge.io.labels import read_labels
 from cellgauge.widgets.common.controls import Message, button, row
 from cellgauge.widgets.common.layers import add_labels_on, image_layers, plain_shape, remove_layer
 from cellgauge.widgets.common.mislabelled_layers import keep_as_image, looks_like_labels
+from cellgauge.widgets.common.sources import FILE_KEY
 
 
 class ConversionOffer(Container):
@@ -49,7 +50,9 @@ class ConversionOffer(Container):
             self.message.complain(str(error))
             return
         remove_layer(self._viewer, layer)
-        add_labels_on(self._viewer, layer, labels, layer.name)
+        add_labels_on(
+            self._viewer, layer, labels, layer.name, metadata={FILE_KEY: layer.source.path}
+        )
 
     def dismiss(self) -> None:
         """Stop asking about the layer."""

@@ -13,16 +13,18 @@ from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtWidgets import QComboBox, QFileDialog, QFrame, QScrollArea, QSizePolicy
 
 from cellgauge.core.errors import InputError
-from cellgauge.widgets.common.controls import button, row
+from cellgauge.widgets.common.channels import is_from_another_file
+from cellgauge.widgets.common.controls import StableChoice, button, row
 from cellgauge.widgets.common.conversion_offer import ConversionOffer
-from cellgauge.widgets.common.layers import image_layers, labels_layers
+from cellgauge.widgets.common.layers import NUCLEI_KEY, image_layers, labels_layers
 from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
+from cellgauge.widgets.common.preferred_writer import prefer_our_writer
 from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.common.sources import remember_source
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
 _MIN_WIDTH = 320
-_LABEL_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.json)"
+_LABEL_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.geojson.gz *.json)"
 
 
 class Dock(Container):
@@ -36,6 +38,7 @@ class Dock(Container):
         super().__init__(labels=False)
         # napari's proxy would wrap every layer anew, so that no two were the same object.
         self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        prefer_our_writer()
         self._runners: list[Runner] = []
         self.runner = self.new_runner()
         self.tab = Tab(self.native, type(self).__name__.removesuffix("Dock"))
@@ -48,8 +51,8 @@ class Dock(Container):
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
             self.follow(emitter, self._refresh_choices)
-        for layer in image_layers(self.viewer):
-            remember_source(layer)
+        self._names: dict[object, str] = {}
+        self._keep_metadata_true()
 
     def lay_out(self, *widgets: Widget, stretch: bool = True) -> None:
         """Fill the dock from the top; ``stretch=False`` lets a widget take the spare height."""
@@ -89,14 +92,17 @@ class Dock(Container):
         layers: Callable[[ViewerModel], list[Layer]],
         tooltip: str,
         nullable: bool = False,
+        nothing: str = "None",
     ) -> ComboBox:
-        """Make a choice of layers that keeps up with the viewer."""
-        choice = _LayerChoice(
+        """Make a choice of layers that keeps up with the viewer; ``nothing`` names no layer."""
+        choice = StableChoice(
             label=label,
             tooltip=tooltip,
             nullable=nullable,
             choices=lambda _: [(layer.name, layer) for layer in layers(self.viewer)],
         )
+        choice.null_string = nothing
+        choice.reset_choices()
         # A long layer name must not widen the dock.
         choice.native.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -111,11 +117,20 @@ class Dock(Container):
             layer, chosen = event.value, choice.value
             is_image = layer in image_layers(self.viewer) and not looks_like_labels(layer)
             # The channels of one file arrive as layers, of which the first stays chosen.
-            if is_image and chosen and layer.source.path not in (None, chosen.source.path):
+            if is_image and chosen and is_from_another_file(layer, chosen):
                 choice.reset_choices()
                 choice.value = layer
 
         self.follow(self.viewer.layers.events.inserted, take)
+
+    def follow_new_pixels(self, choice: ComboBox, callback: Callable[[], object]) -> None:
+        """Call back when the chosen layer is given other data, which makes it another image."""
+
+        def notice(event: Any) -> None:
+            if event.type == "data" and event.sources[0] is choice.value:
+                callback()
+
+        self.follow(self.viewer.layers.events, notice)
 
     def follow(self, emitter: Any, callback: Callable[..., object]) -> None:
         """Connect to one of napari's events for as long as the dock is open."""
@@ -172,29 +187,25 @@ class Dock(Container):
         files = (Path(layer.source.path) for layer in layers if layer.source.path)
         return next((file.parent for file in files if file.exists()), Path()).absolute()
 
+    def _keep_metadata_true(self) -> None:
+        """Note each image's file, and keep masks pointing at nuclei whose layer was renamed."""
+        for layer in image_layers(self.viewer):
+            remember_source(layer)
+        masks = labels_layers(self.viewer)
+        renamed = {self._names.get(each.unique_id, each.name): each.name for each in masks}
+        for mask in masks:
+            if (nuclei := mask.metadata.get(NUCLEI_KEY)) in renamed:
+                mask.metadata[NUCLEI_KEY] = renamed[nuclei]
+        self._names = {mask.unique_id: mask.name for mask in masks}
+
     def _refresh_choices(self, event: object = None) -> None:
         if len({layer.name for layer in self.viewer.layers}) < len(self.viewer.layers):
             return  # A layer was given a name that is taken, and napari is about to change it.
-        for layer in image_layers(self.viewer):
-            remember_source(layer)
+        self._keep_metadata_true()
         self.conversion_offer.refresh()
         for choice in self._layer_choices:
             choice.reset_choices()
         self.layers_changed()
-
-
-class _LayerChoice(ComboBox):
-    """Keeps its layer when that is renamed; magicgui would match by text and take the first."""
-
-    def reset_choices(self, *_: Any) -> None:
-        chosen = self.value
-        with self.changed.blocked():
-            self.native.clear()  # magicgui would list new layers last, wherever they are.
-            super().reset_choices()
-            if chosen in self.choices:
-                self.value = chosen
-        if self.value is not chosen:
-            self.changed.emit(self.value)
 
 
 class _TallScrollArea(QScrollArea):

@@ -20,16 +20,16 @@ from cellgauge.widgets.common.sources import file_facts, file_header
 # The keys of ``layer.metadata``.
 #: On an Image layer: the whole image that it shows, and which channel of that.
 IMAGE_KEY, CHANNEL_KEY = "cellgauge image", "cellgauge channel"
-#: On an Image layer: the pixel size along Z, Y and X, once the user has given the z step.
+#: The pixel size along Z, Y and X, once the user has given the z step.
 SPACING_KEY = "cellgauge spacing"
 #: A Reference's facts but for its pixels.
 REFERENCE_KEY = "cellgauge reference"
 #: On a Labels layer: the ``unique_id`` of the Image layer that it was made on.
 PARENT_KEY = "cellgauge parent"
-#: On a mask: its recipe, the name of its nuclei's layer, and the ranges of measurements to keep.
-RECIPE_KEY, NUCLEI_KEY, KEEP_KEY = "cellgauge recipe", "cellgauge nuclei", "cellgauge keep"
-#: On a learned mask: its labels before learning, and the ids of the references that taught it.
-BEFORE_KEY, TAUGHT_KEY = "cellgauge before", "cellgauge taught by"
+#: On a mask: its recipe, and the name of its nuclei's layer.
+RECIPE_KEY, NUCLEI_KEY = "cellgauge recipe", "cellgauge nuclei"
+#: On a learned mask: its labels from before any learning.
+BEFORE_KEY = "cellgauge before"
 #: On a mask that another dock keeps saved: a function of no arguments that saves it now.
 SAVE_KEY = "cellgauge save"
 #: Marks a layer that a dock shows for its own ends; such layers are never offered as choices.
@@ -54,6 +54,18 @@ def image_layers(viewer: ViewerModel) -> list[Layer]:
 def labels_layers(viewer: ViewerModel) -> list[Labels]:
     """List the user's Labels layers, topmost first."""
     return _users_layers(viewer, Labels)
+
+
+def parent_image(viewer: ViewerModel, labels: Layer) -> Layer | None:
+    """Return the Image layer that a Labels layer was made on, if it is known and still there."""
+    parent = labels.metadata.get(PARENT_KEY)
+    return next((layer for layer in viewer.layers if layer.unique_id == parent), None)
+
+
+def is_learned(mask: Layer) -> bool:
+    """Tell whether a mask came from a recipe that has learnt from somebody's cells."""
+    recipe = mask.metadata.get(RECIPE_KEY)
+    return recipe is not None and (recipe.model, recipe.cell_model) != (None, None)
 
 
 def full_data(layer: Layer) -> Any:
@@ -134,7 +146,7 @@ def image_of(layer: Layer) -> Image:
         axes = str(stated.axes)
     spacing, unit = _pixel_size(layer, axes, stated)
     known = None if "?" in axes else axes
-    return Image(full_data(layer), known, spacing, unit, stated.channel_names)
+    return Image(full_data(layer), known, spacing, unit, stated.channel_names, stated.notes)
 
 
 def reference_of(layer: Labels) -> Reference:
@@ -163,7 +175,9 @@ def stated_geometry(layer: Layer) -> Image:
         if kept_shape == shape and "Y" in axes:
             spacing = whole.spacing if "Z" in axes else whole.spacing and whole.spacing[-2:]
             names = whole.channel_names if "C" in axes else ()
-            return Image(None, whole.axes and "".join(axes), spacing, whole.unit, names)
+            return Image(
+                None, whole.axes and "".join(axes), spacing, whole.unit, names, whole.notes
+            )
     return Image(None)
 
 
@@ -278,7 +292,7 @@ def _pixel_size(
     spacing, symbol = (stated.spacing, stated.unit) if is_as_stated or not own else (own, symbol)
     if stated.spacing and symbol is None and np.allclose(own[-1:], stated.spacing[-1]):
         symbol = stated.unit  # Split Stack keeps the scale, but drops its unit.
-    return layer.metadata.get(SPACING_KEY, spacing) if len(spatial) == 3 else spacing, symbol
+    return (layer.ndim > 2 and layer.metadata.get(SPACING_KEY)) or spacing, symbol
 
 
 def _unit_factors(viewer: ViewerModel, layer: Layer) -> FloatArray:

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from napari.layers import Labels
 
-from cellgauge.widgets.common.layers import RECIPE_KEY, stated_facts
+from cellgauge.widgets.common.layers import NUCLEI_KEY, RECIPE_KEY, stated_facts
 
 _REFERENCE_WORDS = re.compile(
     r"reference|truth|manual|annot|drawn|roiset|(?<![a-z])(gt|ref)(?![a-z])"
@@ -33,7 +33,9 @@ def clear_pair(
 
     ``layers`` are topmost first. Of several masks the topmost wins, being the latest result.
     """
-    free = {layer: _likely_role(layer) for layer in layers if layer not in (mask, reference)}
+    nuclei = {layer.metadata.get(NUCLEI_KEY) for layer in layers}
+    candidates = (layer for layer in layers if layer.name not in nuclei)
+    free = {layer: _likely_role(layer) for layer in candidates if layer not in (mask, reference)}
     if reference is None and free:
         most = max(free.values())
         leaders = [layer for layer, role in free.items() if role == most]
@@ -47,6 +49,11 @@ def clear_pair(
         others = [layer for layer in free if free[layer] > min(_likely_role(mask), _Role.MASK)]
         reference = others[0] if len(others) == 1 else None
     return mask, reference
+
+
+def is_result(layer: Labels) -> bool:
+    """Tell whether a layer is plainly some method's result, and so no reference."""
+    return _likely_role(layer) is _Role.RESULT
 
 
 def _likely_role(layer: Labels) -> _Role:

@@ -1,6 +1,7 @@
 """Work off the UI thread, with progress, Cancel and plain messages."""
 
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -32,6 +33,7 @@ class _Job:
     ticks: int = 0
 
     def run(self) -> None:
+        _RUNNING.set(self)
         try:
             with monitored(lambda done: setattr(self, "fraction", done), self.stop.is_set):
                 outcome = self.work()
@@ -41,6 +43,14 @@ class _Job:
             pass
         except Exception as error:
             self.error = error
+
+
+_RUNNING: ContextVar[_Job] = ContextVar("job")
+
+
+def deliver_early(result: Any) -> None:
+    """From within a runner's work, hand over a result while the work goes on."""
+    _RUNNING.get().results.put(result)
 
 
 class Runner(Container):

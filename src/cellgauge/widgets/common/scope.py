@@ -10,7 +10,6 @@ from napari.layers import Layer
 
 from cellgauge.core.arrays import Box
 from cellgauge.core.image import Image
-from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.channels import channel_axis, put_channels_on_a_slider
 from cellgauge.widgets.common.layers import check_plane_in_view, leading_axes, plain_shape
 from cellgauge.widgets.common.slicing import IN_VIEW, LayerPart
@@ -34,6 +33,8 @@ class Selection:
 
     Attributes
     ----------
+    part, scope
+        The part, and the scope that it was cut by.
     image
         The data of that part, ready for a recipe.
     shape, index
@@ -43,6 +44,7 @@ class Selection:
     """
 
     part: LayerPart
+    scope: str
     image: Image
     channel: int | None
     shape: tuple[int, ...]
@@ -105,26 +107,7 @@ def select(viewer: ViewerModel, layer: Layer, scope: str, rgb_channel: int | Non
     shape = plain_shape(layer)[first:]
     key = (layer.unique_id, scope, channel, shape)
     index = tuple(at if isinstance(at, int) else slice(None) for at in part.index[first:-2])
-    return Selection(part, part.image(), rgb_channel, shape, index, key)
-
-
-def box_in_part(box: Box, index: tuple[int | slice, ...]) -> Box | None:
-    """Return a box in the coordinates of a part of its array, or ``None`` if it lies outside."""
-    sides = []
-    for side, at in zip(box, index, strict=True):
-        first, stop = (at, at + 1) if isinstance(at, int) else (at.start or 0, at.stop or side.stop)
-        if side.stop <= first or side.start >= stop:
-            return None
-        if isinstance(at, slice):
-            sides.append(slice(max(side.start, first) - first, min(side.stop, stop) - first))
-    return tuple(sides)
-
-
-def complete_within(reference: Reference, index: tuple[int | slice, ...]) -> bool | tuple[Box, ...]:
-    """Return where a part of a reference is complete."""
-    if isinstance(reference.complete, bool):
-        return reference.complete
-    return tuple(filter(None, (box_in_part(box, index) for box in reference.complete)))
+    return Selection(part, scope, part.image(), rgb_channel, shape, index, key)
 
 
 def is_too_large_to_preview(layer: Layer) -> bool:

@@ -1,5 +1,6 @@
 """Slicing a layer: some of its leading axes whole, and the others where their sliders are."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -67,6 +68,12 @@ class LayerPart:
         letters = [wanted.pop() if a in spanned else IN_VIEW for a in reversed(range(len(own)))]
         return cls.of(viewer, layer, "".join(reversed(letters)))
 
+    def at(self, positions: Mapping[int, int]) -> Self:
+        """Return the same part at other positions of some sliders, by axis from the right."""
+        axes = range(-len(self.index), 0)
+        index = (positions.get(axis, at) for axis, at in zip(axes, self.index, strict=True))
+        return replace(self, index=tuple(index))
+
     @property
     def shape(self) -> tuple[int, ...]:
         """The part's shape, without the colours of an RGB layer."""
@@ -92,7 +99,8 @@ class LayerPart:
         complete = whole.complete
         if not isinstance(complete, bool):
             complete = tuple(filter(None, map(self.box_of, complete)))
-        return replace(whole, data=self.data, complete=complete, axes=self.axes)
+        picked = tuple(filter(None, map(self.box_of, whole.picked)))
+        return replace(whole, data=self.data, complete=complete, picked=picked, axes=self.axes)
 
     def box_of(self, box: Box) -> Box | None:
         """Return a box of the layer in the part's coordinates, or ``None`` if it lies outside."""

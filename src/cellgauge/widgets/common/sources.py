@@ -11,7 +11,7 @@ from cellgauge.core.image import Image
 from cellgauge.io.images import read_header
 from cellgauge.io.labels import saved_facts
 
-#: The ``layer.metadata`` key of an Image layer's file.
+#: The ``layer.metadata`` key of a layer's file.
 FILE_KEY = "cellgauge file"
 
 

@@ -12,9 +12,10 @@ from qtpy.QtWidgets import QDockWidget, QWidget
 #: What each dock is for, in the order of the work.
 PURPOSES = {
     "Segment": "Find the cells in an image.",
-    "Reference": "Draw some cells, or correct a mask.",
+    "Reference": "Draw or correct some cells, and teach the mask.",
     "Metrics": "Score a mask against a reference, cell by cell.",
     "Compare": "Rank and tune the methods.",
+    "Experiment": "Run a recipe on a folder, and check the results.",
 }
 
 

@@ -14,7 +14,8 @@ from cellgauge.editing.edit import Edit
 from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.label_images import label_binary
 from cellgauge.widgets.common.edits import write_patch
-from cellgauge.widgets.common.layers import reference_of, update_reference
+from cellgauge.widgets.common.layers import RECIPE_KEY, SAVE_KEY, reference_of, update_reference
+from cellgauge.widgets.reference.undo import UndoHistory
 
 
 @dataclass
@@ -57,12 +58,15 @@ class EditedLayer:
         self.state = SAVE_STATES[layer]
         self._knows_top = self._is_writing = self._is_ready = False
         self._brush_id = 0
+        self._history = UndoHistory(layer)
+        self.undoably, self.one_undo_step = self._history.run, self._history.one_step
         for emitter in self._emitters():
             emitter.connect(self._notice_other_edit)
         layer.mouse_drag_callbacks.insert(0, self._avoid_spent_id)
 
     def release(self) -> None:
         """Stop following the layer."""
+        self._history.release()
         for emitter in self._emitters():
             emitter.disconnect(self._notice_other_edit)
         self.layer.mouse_drag_callbacks.remove(self._avoid_spent_id)
@@ -76,6 +80,11 @@ class EditedLayer:
     def is_in_memory(self) -> bool:
         """Whether the pixels are a plain array, rather than lazy or a pyramid."""
         return isinstance(self.layer.data, np.ndarray)
+
+    @property
+    def is_a_mask(self) -> bool:
+        """Whether this is a result that is corrected in place, so that most cells are unchecked."""
+        return RECIPE_KEY in self.layer.metadata or SAVE_KEY in self.layer.metadata
 
     def make_editable(self) -> str:
         """Load lazy labels and number a binary mask's cells; return a sentence on the latter."""

@@ -8,6 +8,7 @@ from napari.layers import Labels, Layer
 from cellgauge.core.reference import Reference
 from cellgauge.editing.recovery import new_recovery_file
 from cellgauge.io.labels import read_labels
+from cellgauge.study.experiment import result_mask
 from cellgauge.widgets.common import layers
 from cellgauge.widgets.common.dock import Dock
 from cellgauge.widgets.reference import storage
@@ -37,11 +38,14 @@ class ReferenceFiles:
     def start_from_mask(self) -> None:
         """Add a copy of the mask, to be corrected."""
         mask = self._choices.mask.value
-        self._runner.submit(
-            partial(storage.copied_reference, layers.reference_of(mask), mask.name),
-            lambda reference: self._add(reference, mask, "reference"),
-            "Copying…",
-        )
+        file = storage.label_image_behind(mask)
+
+        def show(reference: Reference) -> None:
+            state = self._add(reference, mask, "reference").state
+            state.file = file if file and result_mask(file) else None
+
+        copy = partial(storage.copied_reference, layers.reference_of(mask), mask.name)
+        self._runner.submit(copy, show, "Copying…")
 
     def open(self, path: Path | None = None) -> None:
         """Add the reference in a file."""
@@ -52,6 +56,11 @@ class ReferenceFiles:
     def save(self, ask: bool = False) -> None:
         """Save to the reference's own file; any other name goes through a dialog that asks."""
         edited = self.edited(self._choices.reference.value)
+        if not ask and (save_in_place := edited.layer.metadata.get(layers.SAVE_KEY)):
+            with self._dock.reporting():
+                save_in_place()
+                self._runner.message.say("Saved.")
+            return
         state, images = edited.state, layers.image_layers(self._viewer)
         name = storage.suggested_name(self._choices.image.value, state)
         path = None if ask else storage.own_file(state)
@@ -68,7 +77,9 @@ class ReferenceFiles:
         edited = next((edited for edited in self.autosave.layers if edited.layer is layer), None)
         if edited is None:
             self.autosave.layers.append(edited := EditedLayer(layer))
-        if edited.state.recovery_file is None:
+        if edited.state.file is None:
+            edited.state.file = storage.label_image_behind(layer)
+        if edited.state.recovery_file is None and layers.SAVE_KEY not in layer.metadata:
             folder = self.offer.folder(self._choices.image.value or layer)
             edited.state.recovery_file = new_recovery_file(folder)
         return edited
@@ -107,7 +118,7 @@ class ReferenceFiles:
             state = self._add(reference, under, "recovered" if is_recovery else path.stem).state
             if is_recovery:
                 state.saved, state.recovery_file = None, path
-            elif path.suffix.lower() in (".tif", ".tiff", ".png") and not reference.notes:
+            elif path.suffix.lower() in storage.LABEL_IMAGES and not reference.notes:
                 # Other programs' outline files hold names and classes that saving would drop.
                 storage.remember_file(state, path)
             self._runner.message.say(" ".join(reference.notes))

@@ -22,7 +22,12 @@ Lines = FloatArray
 NO_LINES: Lines = np.empty((0, 2, 2))
 #: napari fails to draw an empty 2D Vectors layer in a 3D view, so one clear segment stays.
 _UNSEEN = np.array([[(0, 0), (0, 0.1)]])
-_COLOURS = {"complete": (0, 0.8, 0.5, 1), "patch": (0.35, 0.7, 1, 1), "preview": (1, 0.9, 0.1, 1)}
+_COLOURS = {
+    "complete": (0, 0.8, 0.5, 1),
+    "empty": (1, 0.4, 0.2, 1),
+    "patch": (0.35, 0.7, 1, 1),
+    "preview": (1, 0.9, 0.1, 1),
+}
 _SCREEN_PIXELS = 2
 
 
@@ -36,6 +41,12 @@ def box_lines(box: Box) -> Lines:
     (top, bottom), (left, right) = ((side.start - 0.5, side.stop - 0.5) for side in box)
     corners = [(top, left), (top, right), (bottom, right), (bottom, left), (top, left)]
     return path_lines(np.array(corners))
+
+
+def cross_lines(box: Box) -> Lines:
+    """Return the diagonals of a box."""
+    corners = box_lines(box)[:, 0]
+    return np.stack([corners[:2], corners[2:] - corners[:2]], axis=1)
 
 
 def region_lines(region: Region) -> Lines:
@@ -62,7 +73,7 @@ class Guides:
         self.lines = dict.fromkeys(_COLOURS, NO_LINES)
 
     def show(self, over: Labels, **lines: Lines) -> None:
-        """Replace the ``preview``, the ``patch`` to draw or the ``complete`` boxes."""
+        """Replace the ``preview``, the open ``patch``, or the ``complete`` or ``empty`` boxes."""
         is_placed = self._layer in self._viewer.layers and over is self._over
         if is_placed and all(np.array_equal(self.lines[kind], lines[kind]) for kind in lines):
             return

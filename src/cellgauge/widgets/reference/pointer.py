@@ -47,6 +47,7 @@ class Pointer:
         self.tool, self._context, self._guides = tool, context, guides
         self._acting, self._can_preview, self._put_down = acting, can_preview, put_down
         self._viewer, self._layer = context().viewer, context().edited.layer
+        self._stack = context().stack
         self._point: Point | None = None
         self._is_pressed = False
         # Moves that arrive while a preview is being made are dropped, not queued.
@@ -78,7 +79,7 @@ class Pointer:
         for emitter, handler in (
             (layer.events.mode, self._check_soon),
             (self._viewer.layers.selection.events.active, self._check_soon),
-            (self._viewer.dims.events.point, self._start_over),
+            (self._viewer.dims.events.point, self._follow_slider),
             (layer.events.set_data, self._follow_undo),
         ):
             emitter.connect(handler)
@@ -160,6 +161,12 @@ class Pointer:
 
     def _start_over(self, event: object = None) -> None:
         self.tool.reset()
+        self._hover.start()
+
+    def _follow_slider(self, event: object) -> None:
+        stack, self._stack = self._stack, self._context().stack
+        if not (self.tool.spans_planes and stack == self._stack):
+            self.tool.reset()
         self._hover.start()
 
     def _follow_undo(self, event: object) -> None:

@@ -40,6 +40,10 @@ class RecoveryOffer(Container):
             self._folders[layer] = recovery_folder(known_by, layer.ndim - 2)
         return self._folders[layer]
 
+    def forget(self, layer: Layer) -> None:
+        """Work out a layer's folder anew, since it holds other pixels now."""
+        self._folders.pop(layer, None)
+
     def refresh(self) -> None:
         """Look for recovery files that no open layer holds."""
         viewer = self._viewer

@@ -11,10 +11,15 @@ from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Origin, Reference, as_ids
 from cellgauge.editing.recovery import fingerprint
 from cellgauge.io.labels import write_labels
+from cellgauge.study.experiment import result_mask, save_correction
+from cellgauge.widgets.common.channel_layers import ENTRY_KEY
 from cellgauge.widgets.common.layers import leading_axes
 from cellgauge.widgets.common.scope import select
 from cellgauge.widgets.common.slicing import IN_VIEW
+from cellgauge.widgets.common.sources import FILE_KEY
 from cellgauge.widgets.reference.edited_layer import SaveState, number_binary
+
+LABEL_IMAGES = (".tif", ".tiff", ".png")
 
 
 def empty_reference(viewer: ViewerModel, image: Layer) -> Reference:
@@ -38,6 +43,12 @@ def copied_reference(mask: Reference, name: str) -> Reference:
     return replace(mask, data=ids, origins=dict.fromkeys(cells, Origin("copied", name)), notes=())
 
 
+def label_image_behind(layer: Layer) -> Path | None:
+    """Return the TIFF or PNG that a Labels layer was opened from, which Save then offers."""
+    file = Path(layer.source.path or layer.metadata.get(FILE_KEY, "")).absolute()
+    return file if file.suffix.lower() in LABEL_IMAGES else None
+
+
 def remember_file(state: SaveState, path: Path) -> None:
     """Let Save write to this file without asking."""
     state.file, state.file_time = path.absolute(), path.stat().st_mtime_ns
@@ -55,7 +66,7 @@ def save(reference: Reference, path: Path, images: list[Layer]) -> object:
     if any(path.resolve() == source.resolve() for source in sources):
         raise InputError(f"{path.name} is the image itself; choose another name.")
     snapshot = replace(reference, data=np.array(reference.data))
-    write_labels(path, snapshot)
+    (save_correction if result_mask(path) else write_labels)(path, snapshot)
     return fingerprint(snapshot)
 
 
@@ -65,6 +76,8 @@ def suggested_name(image: Layer | None, state: SaveState) -> str:
         return str(state.file)
     if image is None:
         return "reference_labels.tif"
+    if entry := image.metadata.get(ENTRY_KEY):  # One position of a file has a name of its own.
+        return str(entry.path.absolute().parent / f"{Path(entry.stem).name}_labels.tif")
     source = (
         Path(image.source.path).absolute() if image.source.path else Path(Path(image.name).name)
     )

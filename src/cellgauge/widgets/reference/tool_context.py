@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 
-from cellgauge.core.arrays import Array, format_shape
+from cellgauge.core.arrays import Array, Box, format_shape
 from cellgauge.core.errors import InputError
 from cellgauge.core.image import single_channel
 from cellgauge.core.reference import Origin
-from cellgauge.editing.edit import Edit
-from cellgauge.widgets.common.layers import plane_in_view
-from cellgauge.widgets.common.slicing import LayerPart
+from cellgauge.editing.edit import Edit, Point
+from cellgauge.widgets.common.layers import leading_axes, plain_shape, plane_in_view
+from cellgauge.widgets.common.slicing import IN_VIEW, LayerPart
 from cellgauge.widgets.reference.edited_layer import EditedLayer
 
 
@@ -26,6 +26,8 @@ class ToolContext:
     mask_layer: Labels | None
     channel: Callable[[], int | None]
     diameter: Callable[[], float]
+    #: The scope that spans the labels' depth, if the tools are to act on whole 3D cells.
+    depth: str = ""
 
     def check_view(self) -> None:
         """Refuse a 3D view, or one of other axes than the last two."""
@@ -63,9 +65,36 @@ class ToolContext:
             raise InputError("Choose the mask to take cells from, under Mask.")
         return self._matching(plane_in_view(self.viewer, self.mask_layer), "mask")
 
+    @property
+    def stack(self) -> LayerPart:
+        """The labels' z stack if the tools act on whole 3D cells, else their plane."""
+        return LayerPart.of(self.viewer, self.edited.layer, self.depth)
+
+    def in_stack(self, point: Point) -> Point:
+        """Return where a pixel of the plane in view lies in :attr:`stack`."""
+        return self.stack.from_layer(self.plane.to_layer(point))
+
+    def stack_of(self, layer: Layer | None) -> Array | None:
+        """Return the image's or the mask's pixels in :attr:`stack`, if it has them all."""
+        if layer is None:
+            return None
+        part = LayerPart.of(self.viewer, layer, self.depth)
+        fits = part.shape == self.stack.shape and not getattr(layer, "rgb", False)
+        return part.data if fits else None
+
+    def in_view(self, box: Box, values: Array) -> tuple[Box, Array]:
+        """Return what the plane in view shows of a box of values, which may span planes."""
+        if len(box) == 2:
+            return box, values
+        z = self.in_stack((0, 0))[0] - box[0].start
+        if not 0 <= z < len(values):
+            raise InputError("That cell is not in this plane.")
+        return box[1:], values[z]
+
     def commit(self, edit: Edit, origin: Origin) -> None:
-        """Make an edit; any new cells get this origin."""
-        self.edited.apply(Edit(self.plane.layer_box(edit.box), edit.patch), origin)
+        """Make an edit to the plane or the stack; any new cells get this origin."""
+        part = self.plane if len(edit.box) == 2 else self.stack
+        self.edited.apply(Edit(part.layer_box(edit.box), edit.patch), origin)
 
     def _matching(self, plane: Array, name: str) -> Array:
         if tuple(plane.shape) != self.labels.shape:
@@ -74,6 +103,16 @@ class ToolContext:
                 f"{format_shape(self.labels.shape)}; choose the {name} that belongs to it."
             )
         return plane
+
+
+def depth_scope(labels: Labels, image: Layer | None) -> str:
+    """Return the scope that spans a layer's z axis, or an axis that nothing names; else ``""``."""
+    letters = leading_axes(labels)
+    if letters and image is not None and plain_shape(image)[-labels.ndim :] == plain_shape(labels):
+        theirs = leading_axes(image, guess_channels=False)[-len(letters) :]
+        letters = "".join(b if a == "?" else a for a, b in zip(letters, theirs, strict=True))
+    axis = letters.find("Z") if "Z" in letters else letters.rfind("?")
+    return "" if axis < 0 else "Z".ljust(len(letters) - axis, IN_VIEW)
 
 
 def image_plane(viewer: ViewerModel, layer: Layer, channel: int | None) -> Array:

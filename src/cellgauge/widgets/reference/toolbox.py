@@ -41,15 +41,10 @@ class Toolbox:
         self.buttons: dict[str, PushButton] = {}
         self.keys: dict[str, Callable[[], object]] = {}
         self.hint = Message(lines=2)  # So that the buttons below stay put from tool to tool.
-        for kind in (
-            tools.OutlineTool,
-            tools.TraceTool,
-            tools.AcceptTool,
-            tools.CutTool,
-            tools.MergeTool,
-        ):
+        for kind in (tools.OutlineTool, tools.TraceTool, tools.AcceptTool):
             self.add_tool(kind())
-        self.add_tool(tools.DeleteTool())
+        for kind in (tools.CutTool, tools.MergeTool, tools.DeleteTool):
+            self.add_tool(kind())
         self.add_action("New cell", "N", _BRUSH, self._new_cell)
         self.add_tool(tools.FillTool())
 
@@ -89,13 +84,13 @@ class Toolbox:
         context = self._context()
         context.check_view()
         self._say(context.edited.make_editable())
-        if isinstance(tool, tools.AcceptTool) and context.mask_layer is not None:
+        if tool.needs_mask and context.mask_layer is not None:
             context.mask_layer.visible = True
         self._guides.place(context.edited.layer)
         self._pointer = Pointer(
             tool, self._context, self._guides, self._acting, self._can_preview, self.put_down
         )
-        self.hint.say(tool.hint)
+        self.hint.say((context.depth and tool.hint_in_3d) or tool.hint)
 
     def _new_cell(self) -> None:
         self.put_down()

@@ -10,8 +10,9 @@ from cellgauge.core.arrays import Box, FloatArray
 from cellgauge.core.errors import InputError
 from cellgauge.core.reference import Origin
 from cellgauge.editing import corrections
-from cellgauge.editing.edit import Edit, Point, box_around, cell_at, corner
+from cellgauge.editing.edit import Edit, Point, Region, box_around, cell_at, check_inside, corner
 from cellgauge.editing.outline import add_outlined, find_edge
+from cellgauge.editing.patches import empty_box
 from cellgauge.editing.trace import add_traced, live_wire
 from cellgauge.widgets.reference.guides import (
     NO_LINES,
@@ -34,6 +35,11 @@ class Tool:
     name: str
     key: str
     hint: str
+    hint_in_3d = ""
+    #: Whether it takes cells from the mask, which must then be seen.
+    needs_mask = False
+    #: Whether its clicks are points of the stack, and so outlast a move to another plane.
+    spans_planes = False
 
     def __init__(self) -> None:
         self.clicks: list[Point] = []
@@ -49,7 +55,7 @@ class Tool:
     def preview(self, context: ToolContext, point: Point) -> Lines:
         """Return the lines that show what a click here would do."""
         try:
-            return edit_lines(context.labels, self.plan(context, point))
+            return edit_lines(context.labels, Edit(*context.in_view(*self.plan(context, point))))
         except InputError:
             return NO_LINES
 
@@ -155,10 +161,15 @@ class AcceptTool(Tool):
 
     name, key = "Accept", "A"
     hint = "Click a cell of the mask to copy it in."
+    needs_mask = True
 
     def plan(self, context: ToolContext, point: Point) -> Edit:
-        """Copy the mask's cell."""
-        return corrections.accept(context.labels, context.mask, point, context.edited.new_id())
+        """Copy the mask's cell, through the stack if the mask has one."""
+        plane, stack = context.mask, context.stack_of(context.mask_layer)
+        new_id = context.edited.new_id()
+        if stack is None:
+            return corrections.accept(context.labels, plane, point, new_id)
+        return corrections.accept(context.stack.data, stack, context.in_stack(point), new_id)
 
     def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Name the mask."""
@@ -167,23 +178,35 @@ class AcceptTool(Tool):
 
 
 class CutTool(Tool):
-    """One click deep in a clump, or two on its edge."""
+    """One click deep in a clump, or two on its edge; in 3D, one deep in each of its cells."""
 
     name, key = "Cut", "C"
     hint = "Click the middle of a clump to split it, or its edge and then the opposite edge."
+    hint_in_3d = (
+        "Click the middle of one cell, then of the other, in any plane. Or click two edges."
+    )
+    spans_planes = True
 
     def plan(self, context: ToolContext, point: Point) -> Edit:
         """Cut from the first click, or else split the clump automatically."""
-        image, labels, new_id = context.image_if_any, context.labels, context.edited.new_id()
-        if self.clicks:
-            return corrections.cut(image, labels, self.clicks[0], point, new_id)
-        if not _is_deep(context, point):
-            raise InputError("A click near the edge starts a cut.")
-        return corrections.split_clump(image, labels, point, context.diameter(), new_id)
+        stack, here, new_id = context.stack.data, context.in_stack(point), context.edited.new_id()
+        if not self.clicks:
+            if not self._splits_at_once(context, point):
+                raise InputError("A click here starts a cut.")
+            diameter = context.diameter()
+            return corrections.split_clump(context.image_if_any, stack, point, diameter, new_id)
+        first = self.clicks[0]
+        if not context.depth:
+            return corrections.cut(context.image_if_any, stack, first, point, new_id)
+        image = context.stack_of(context.image_layer)
+        if first[0] != here[0] or _is_deep(context, first[1:]):
+            return corrections.cut_between(image, stack, first, here, new_id)
+        made = corrections.cut(context.image_if_any, context.labels, first[1:], point, new_id)
+        return corrections.extend_cut(image, stack, here[0], made, new_id)
 
     def origin(self, context: ToolContext, edit: Edit) -> Origin:
         """Pass the clump's origin on, since its pieces keep its outer edge."""
-        before = context.labels[edit.box]
+        before = context.stack.data[edit.box]
         return context.edited.origin(int(before[before != edit.patch][0]))
 
     def preview(self, context: ToolContext, point: Point) -> Lines:
@@ -191,15 +214,19 @@ class CutTool(Tool):
         lines = super().preview(context, point)
         if not self.clicks:
             return lines
-        lines = lines if len(lines) else path_lines(np.array([self.clicks[0], point], float))
-        return np.concatenate([lines, _mark(context, self.clicks[0])])
+        first = self.clicks[0][-2:]
+        lines = lines if len(lines) else path_lines(np.array([first, point], float))
+        return np.concatenate([lines, _mark(context, first)])
 
     def click(self, context: ToolContext, point: Point) -> None:
         """Cut, or keep the click as the start of a cut."""
-        if self.clicks or _is_deep(context, point):
+        if self.clicks or self._splits_at_once(context, point):
             super().click(context, point)
         else:
-            self.clicks.append(point)
+            self.clicks.append(context.in_stack(point))
+
+    def _splits_at_once(self, context: ToolContext, point: Point) -> bool:
+        return not context.depth and _is_deep(context, point)
 
 
 class MergeTool(Tool):
@@ -207,21 +234,22 @@ class MergeTool(Tool):
 
     name, key = "Merge", "J"
     hint = "Click a cell, then the one to join to it."
+    hint_in_3d = "Click a cell, then the one to join to it, in this plane or another."
+    spans_planes = True
 
     def plan(self, context: ToolContext, point: Point) -> Edit:
         """Keep the first id, unless only the second is copied: its edge is still the mask's."""
-        ends = [self.clicks[0], point]
-        for end in ends:
-            cell_at(context.labels, end)
-        ends.sort(key=lambda end: context.edited.origin(int(context.labels[end])).kind != "copied")
-        return corrections.merge(context.labels, *ends)
+        labels, ends = context.stack.data, [self.clicks[0], context.in_stack(point)]
+        ends.sort(key=lambda end: context.edited.origin(int(labels[end])).kind != "copied")
+        return corrections.merge(labels, *ends)
 
     def preview(self, context: ToolContext, point: Point) -> Lines:
         """Show the first cell and the one under the pointer."""
         lines = [NO_LINES]
-        for end in (*self.clicks, point):
+        for end in (*self.clicks, context.in_stack(point)):
             with suppress(InputError):
-                lines.append(region_lines(cell_at(context.labels, end)))
+                cell = cell_at(context.stack.data, end)
+                lines.append(region_lines(Region(*context.in_view(*cell))))
         return np.concatenate(lines)
 
     def click(self, context: ToolContext, point: Point) -> None:
@@ -230,7 +258,7 @@ class MergeTool(Tool):
         if self.clicks:
             super().click(context, point)
         else:
-            self.clicks.append(point)
+            self.clicks.append(context.in_stack(point))
 
 
 class DeleteTool(Tool):
@@ -238,10 +266,40 @@ class DeleteTool(Tool):
 
     name, key = "Delete", "D"
     hint = "Click a cell to remove it."
+    hint_in_3d = "Click a cell to remove it from every plane."
 
     def plan(self, context: ToolContext, point: Point) -> Edit:
         """Remove the cell."""
-        return corrections.delete(context.labels, point)
+        return corrections.delete(context.stack.data, context.in_stack(point))
+
+
+class NotACellTool(Tool):
+    """One click on a false object, wherever it is."""
+
+    name, key = "Not a cell", "Q"
+    hint = "Click an object of the mask that is not a cell, anywhere in the image."
+    needs_mask = True
+
+    def __init__(self, mark_empty: Callable[[Box], object]) -> None:
+        super().__init__()
+        self._mark_empty = mark_empty
+
+    def preview(self, context: ToolContext, point: Point) -> Lines:
+        """Show the object under the pointer."""
+        return region_lines(self._object(context, point))
+
+    def click(self, context: ToolContext, point: Point) -> None:
+        """Delete the object if it is drawn, and mark its place as holding no cell."""
+        found = self._object(context, point)
+        with context.edited.one_undo_step():
+            if context.labels[point]:
+                context.commit(DeleteTool().plan(context, point), Origin())
+            others = [] if context.mask_layer is None else [context.mask]
+            self._mark_empty(empty_box(found, context.labels, *others))
+
+    def _object(self, context: ToolContext, point: Point) -> Region:
+        check_inside(point, context.labels.shape)
+        return cell_at(context.labels if context.labels[point] else context.mask, point)
 
 
 class FillTool(Tool):

@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
@@ -10,12 +11,21 @@ from napari.layers import Labels, Layer
 
 from cellgauge.core.arrays import Box, IntArray
 from cellgauge.core.reference import Reference
+from cellgauge.recipe.pipeline import Segmentation
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.widgets.common.layers import (
+    BEFORE_KEY,
+    NUCLEI_KEY,
     OVERLAY_KEY,
     RECIPE_KEY,
+    REFERENCE_KEY,
+    SPACING_KEY,
     add_labels_on,
+    full_data,
+    is_learned,
+    keeping_selection,
     leading_axes,
+    reference_facts,
     remove_layer,
 )
 from cellgauge.widgets.common.scope import Selection
@@ -24,13 +34,14 @@ from cellgauge.widgets.common.scope import Selection
 _MAX_STACK_PIXELS = 1_000_000_000
 
 
-@dataclass
+@dataclass(eq=False)
 class _Result:
     layer: Labels
     key: tuple[object, ...]
     name: str
     method: str = ""
     is_kept: bool = False
+    is_current: bool = True
     top_id: int = 0
     checksums: dict[str, int] = field(default_factory=dict)
 
@@ -60,23 +71,75 @@ class ResultLayers:
         """Whether a preview of a region is in the viewer."""
         return self._preview in self._viewer.layers
 
-    def has_result(self, selection: Selection) -> bool:
-        """Whether this image has been segmented, and a layer of that is still there."""
+    def latest(self, image: Layer | None) -> Labels | None:
+        """Return the mask of an image that was made last, if it is still there."""
         self.forget_removed()
-        return any(result.key[0] == selection.key[0] for result in self._results)
+        own = [] if image is None else self._made_on(image)
+        return next((result.layer for result in reversed(own) if result.is_current), None)
+
+    def outdate(self, image: Layer) -> None:
+        """Note that an Image layer now holds other pixels than its masks were made from."""
+        for result in self._made_on(image):
+            result.is_current = False
 
     def forget_removed(self) -> None:
         """Let go of layers that the user removed."""
         self._results = [r for r in self._results if r.layer in self._viewer.layers]
 
-    def show(self, selection: Selection, labels: IntArray, recipe: Recipe, keep: bool) -> Labels:
-        """Put labels in their method's layer. Without ``keep``, the next method may reuse it."""
+    def show(
+        self, selection: Selection, result: Segmentation, recipe: Recipe, keep: bool
+    ) -> Labels:
+        """Show a result in its method's layer, or whole cells in "nuclei" and "cells".
+
+        Without ``keep``, the next method may reuse the layer. The mask's layer is returned.
+        """
+        if recipe.nuclei is None:
+            mask = self._show(selection, result.labels, recipe, recipe.method, keep)
+            self._hide_results(selection.layer, but=[mask])
+            return mask
+        parts = {"nuclei": result.nuclei, "cells": result.labels}
+        # Each has a layer of its own, whichever channel is in view.
+        *nuclei, mask = (
+            self._show(replace(selection, key=(*selection.key[:2], name)), ids, recipe, name, keep)
+            for name, ids in parts.items()
+            if ids is not None
+        )
+        for layer in nuclei:
+            # The recipe's result is the cells, and its nuclei show within them as lines.
+            layer.metadata.pop(RECIPE_KEY)
+            layer.contour, layer.opacity = 1, 1
+            mask.metadata = {**mask.metadata, NUCLEI_KEY: layer.name}
+        self._hide_results(selection.layer, but=[*nuclei, mask])
+        return mask
+
+    def show_instead(
+        self, old: Labels | None, selection: Selection, result: Segmentation, recipe: Recipe
+    ) -> Labels:
+        """Show a result in place of a mask, and leave the selection and visibility as they are."""
+        if old is None or old not in self._viewer.layers:
+            with keeping_selection(self._viewer):
+                return self.show(selection, result, recipe, keep=True)
+        before = (
+            old.metadata[BEFORE_KEY] if BEFORE_KEY in old.metadata else np.array(full_data(old))
+        )
+        is_visible = old.visible
+        with keeping_selection(self._viewer):
+            mask = self.show(selection, result, recipe, keep=True)
+        old.visible = False
+        mask.visible = is_visible
+        if is_learned(mask) and before.shape == mask.data.shape:
+            mask.metadata = {**mask.metadata, BEFORE_KEY: before}
+        return mask
+
+    def _show(
+        self, selection: Selection, labels: IntArray, recipe: Recipe, name: str, keep: bool
+    ) -> Labels:
         self.remove_preview()
         self.forget_removed()
         shape, index = selection.shape, selection.index
         if math.prod(shape) > _MAX_STACK_PIXELS:
             shape, index = labels.shape, ()
-        result = self._reusable(selection, recipe.method, index, shape)
+        result = self._reusable(selection, name, index, shape)
         if str(selection.image.axes).startswith("ZT"):
             labels = labels.swapaxes(0, 1)
         if result and labels.shape != shape and "T" not in leading_axes(selection.layer):
@@ -86,15 +149,19 @@ class ResultLayers:
             data = result.layer.data if result else np.zeros(shape, np.int32)
             data[index] = labels
         if result is None:
-            layer = self._add(selection, data, recipe.method)
-            self._results.append(result := _Result(layer, selection.key, layer.name, recipe.method))
+            layer = add_labels_on(self._viewer, selection.layer, data, name)
+            result = _Result(layer, selection.key, layer.name, name)
         else:
-            self._replace(result, data, recipe.method)
-        result.is_kept |= keep
+            self._results.remove(result)
+            self._replace(result, data, name)
+        self._results.append(result)
+        result.is_kept, result.is_current = result.is_kept or keep, True
         result.top_id = max(result.top_id, int(labels.max()))
         result.checksums[str(index)] = _checksum(labels)
-        result.layer.metadata = {**result.layer.metadata, RECIPE_KEY: recipe}
-        self._hide_results(selection.layer, but=result.layer)
+        metadata = {**result.layer.metadata, RECIPE_KEY: recipe, **_geometry(selection, data)}
+        if recipe.model is recipe.cell_model is None:
+            metadata.pop(BEFORE_KEY, None)
+        result.layer.metadata = metadata
         return result.layer
 
     def show_preview(self, image: Layer, labels: IntArray, region: Box) -> None:
@@ -110,24 +177,13 @@ class ResultLayers:
         self._preview.data = labels
         self._preview.translate = (image.translate + shift)[-2:]
         self._preview.editable = False
-        self._hide_results(image, but=self._preview)
+        self._hide_results(image, but=[self._preview])
 
     def remove_preview(self) -> None:
         """Take a region's preview out of the viewer."""
         if self.shows_preview:
             remove_layer(self._viewer, self._preview)
         self._preview = None
-
-    def _add(self, selection: Selection, data: IntArray, name: str) -> Labels:
-        """Add a layer with the axes and pixel size, which only the image's file may know."""
-        image = selection.image
-        axes = str(image.axes).removesuffix("C")
-        if len(axes) != data.ndim:
-            axes = (leading_axes(selection.layer) + "YX")[-data.ndim :]
-        known = None if "?" in axes else axes
-        spacing = image.spacing and image.spacing[-3 if "Z" in axes else -2 :]
-        labels = Reference(data, axes=known, spacing=spacing, unit=image.unit)
-        return add_labels_on(self._viewer, selection.layer, labels, name)
 
     def _reusable(
         self,
@@ -156,11 +212,28 @@ class ResultLayers:
             layer.name = result.method = method
             result.name = layer.name
 
-    def _hide_results(self, image: Layer, but: Labels) -> None:
-        for result in self._results:
-            if result.key[0] == image.unique_id and result.layer is not but:
-                result.layer.visible = False
-        but.visible = True
+    def _made_on(self, image: Layer) -> list[_Result]:
+        return [result for result in self._results if result.key[0] == image.unique_id]
+
+    def _hide_results(self, image: Layer, but: list[Labels]) -> None:
+        others = (result.layer for result in self._made_on(image))
+        for layer in {*others, *but}:
+            if layer.visible != (layer in but):  # Setting it redraws the layer.
+                layer.visible = layer in but
+
+
+def _geometry(selection: Selection, data: IntArray) -> dict[str, Any]:
+    """Return the metadata that gives a mask the axes and pixel size of its image."""
+    image = selection.image
+    axes = str(image.axes).removesuffix("C")
+    if len(axes) != data.ndim:
+        axes = (leading_axes(selection.layer) + "YX")[-data.ndim :]
+    spacing = image.spacing and image.spacing[-3 if "Z" in axes else -2 :]
+    facts = Reference(data, axes=None if "?" in axes else axes, spacing=spacing, unit=image.unit)
+    return {
+        REFERENCE_KEY: reference_facts(facts),
+        SPACING_KEY: selection.layer.metadata.get(SPACING_KEY),
+    }
 
 
 def _checksum(labels: IntArray) -> int:

@@ -13,7 +13,15 @@ from cellgauge.core.settings import Spec
 from cellgauge.methods.method import Method
 from cellgauge.methods.registry import METHODS, SPLITTERS
 from cellgauge.recipe.recipe import Recipe
-from cellgauge.widgets.common.controls import Message, align_labels, folded, form
+from cellgauge.widgets.common.controls import (
+    Message,
+    align_labels,
+    button,
+    folded,
+    form,
+    with_button,
+)
+from cellgauge.widgets.segment.wording import describe_extras
 
 _BASELINES = "Gharipour & Liew's baselines"
 
@@ -23,7 +31,7 @@ class RecipeForm(Container):
 
     edited = Signal()
 
-    def __init__(self, actions: Widget) -> None:
+    def __init__(self, *actions: Widget) -> None:
         self.method = ComboBox(label="Method", choices=_method_choices())
         self.splitter = ComboBox(
             label="Touching cells", choices=[(s.title, name) for name, s in SPLITTERS.items()]
@@ -31,11 +39,16 @@ class RecipeForm(Container):
         self.fields: dict[str, ValueWidget[Any]] = {}
         self._recipe = Recipe.create()
         self._hint = Message()
+        self._extra_text = Message()
+        self.remove_button = button("Remove", "Go back to the plain method.", self._drop_extras)
+        self._extras = with_button(self._extra_text, self.remove_button)
         self._usual, self._rare = form(), form()
         stages = form(self.method, self.splitter)
         more = folded("More settings", self._rare)
         # The actions come before the settings, so that they stay put as the method changes.
-        super().__init__(widgets=[stages, actions, self._hint, self._usual, more], labels=False)
+        super().__init__(
+            widgets=[stages, *actions, self._hint, self._extras, self._usual, more], labels=False
+        )
         self.margins = (0, 0, 0, 0)
         _make_heading(self.method, _BASELINES)
         self._rebuild()
@@ -63,6 +76,11 @@ class RecipeForm(Container):
         """The declaration of the method on show."""
         return self._recipe.declared_method
 
+    def show_growth(self, grows: bool) -> None:
+        """Show or hide the settings by which nuclei grow into cells."""
+        if grows != (self._recipe.nuclei is not None):
+            self._change(replace(self._recipe, nuclei=0 if grows else None))
+
     def show_estimates(self, diameter: float | None) -> None:
         """Show in the empty boxes what the last run worked out for them."""
         area = diameter and self._recipe.common.smallest_area(diameter)
@@ -73,10 +91,18 @@ class RecipeForm(Container):
     def _choose_stages(self) -> None:
         recipe = self._recipe
         if recipe.method != self.method.value:
-            defaults = METHODS[self.method.value].settings()
-            recipe = replace(recipe, method=self.method.value, method_settings=defaults)
+            recipe = recipe.with_method(self.method.value)
         if recipe.split != self.splitter.value:
             recipe = recipe.with_splitter(self.splitter.value)
+        self._change(recipe)
+        self.edited.emit()
+
+    def _drop_extras(self) -> None:
+        self._change(replace(self._recipe, model=None, cell_model=None, keep=()))
+        self.edited.emit()
+
+    def _change(self, recipe: Recipe) -> None:
+        """Show another recipe, but keep what is typed in the boxes that it shares with this one."""
         typed = {
             name: field.value
             for name, field in self.fields.items()
@@ -86,7 +112,6 @@ class RecipeForm(Container):
         self._rebuild()
         for name, text in typed.items():
             self.fields[name].value = text
-        self.edited.emit()
 
     def _rebuild(self) -> None:
         recipe = self._recipe
@@ -98,7 +123,9 @@ class RecipeForm(Container):
                 choice.value = name
             choice.tooltip = stage.use_when
         lead = "" if recipe.method == "auto" else "When to use: "
-        self._hint.say(lead + METHODS[recipe.method].use_when)
+        self._hint.say(lead and lead + METHODS[recipe.method].use_when)
+        self._extra_text.say(extras := describe_extras(recipe))
+        self._extras.visible = bool(extras)
         self._usual.clear()
         self._rare.clear()
         self.fields = {}
