@@ -27,7 +27,8 @@ class Model:
     Attributes
     ----------
     content
-        Every parameter, in the order of ``unet.LAYERS``, as little-endian float16.
+        Every parameter, in the order of ``unet.LAYERS``, as little-endian float16. In a learned
+        model, the diameter of the cells that it learnt from follows.
     digest
         A hash of them.
     learnt_from
@@ -47,19 +48,19 @@ class Model:
         return type(self), (self.content, self.learnt_from)
 
     @classmethod
-    def of(cls, parameters: FloatArray) -> Self:
+    def of(cls, parameters: FloatArray, diameter: float | None = None) -> Self:
         """Round a vector of parameters to the stored precision."""
-        return cls(parameters.astype(_STORED).tobytes())
+        return cls(np.append(parameters, diameter or []).astype(_STORED).tobytes())
 
     @classmethod
     def from_bytes(cls, compressed: bytes) -> Self:
         """Read what :meth:`to_bytes` wrote."""
-        size = PARAMETERS * _STORED.itemsize
+        sizes = PARAMETERS * _STORED.itemsize, (PARAMETERS + 1) * _STORED.itemsize
         try:
-            content = zlib.decompressobj().decompress(compressed, size + 1)
+            content = zlib.decompressobj().decompress(compressed, sizes[1] + 1)
         except zlib.error:
             content = b""
-        if len(content) != size or not np.isfinite(np.frombuffer(content, _STORED)).all():
+        if len(content) not in sizes or not np.isfinite(np.frombuffer(content, _STORED)).all():
             raise InputError("Its weights are damaged.")
         return cls(content)
 
@@ -70,8 +71,13 @@ class Model:
     def parameters(self) -> FloatArray:
         """Return a new float32 vector of the parameters."""
         parameters = aligned_empty(PARAMETERS)
-        parameters[:] = np.frombuffer(self.content, _STORED)
+        parameters[:] = np.frombuffer(self.content, _STORED, PARAMETERS)
         return parameters
+
+    @property
+    def diameter(self) -> float | None:
+        """The typical diameter of a user's cells in pixels; ``None`` unless it has learnt them."""
+        return next(map(float, np.frombuffer(self.content, _STORED)[PARAMETERS:]), None)
 
     @cached_property
     def layers(self) -> Layers:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cellgauge.core.arrays import FloatArray
+from cellgauge.imaging.threads import parallel_map
 from cellgauge.network.unet import LAYERS, PARAMETERS, unpack
 
 _MOMENTUM, _VARIANCE_MOMENTUM = 0.9, 0.99
@@ -31,7 +32,9 @@ class Optimiser:
         self.momentum += gradient
         vectors = self.parameters, gradient + _MOMENTUM * self.momentum, self.variance
         layers, directions, variances = map(unpack, vectors)
-        for name, shape in LAYERS.items():
+
+        def update_layer(name: str) -> None:
+            shape = LAYERS[name]
             layer, direction, variance = layers[name], directions[name], variances[name].bias
             update = orthogonalised(direction.weights.reshape(-1, shape.outputs))
             update *= rate * _UPDATE_SIZE * math.sqrt(max(update.shape))
@@ -39,6 +42,8 @@ class Optimiser:
             layer.weights -= update.reshape(shape.shape)
             variance += max(1 - _VARIANCE_MOMENTUM, 1 / self.steps) * (direction.bias**2 - variance)
             layer.bias -= rate * _UPDATE_SIZE * direction.bias / (np.sqrt(variance) + 1e-12)
+
+        parallel_map(update_layer, LAYERS)
 
 
 def orthogonalised(matrix: FloatArray) -> FloatArray:

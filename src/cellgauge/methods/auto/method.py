@@ -69,9 +69,7 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
         return label(plane.pixels > level)
     maps, grid = plane.derive(predict, model), Grid.over(plane)
     # A learned model has been shown where its user draws the outline, and nothing may undo that.
-    margin = np.interp(plane.diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)) * (
-        not model.learnt_from
-    )
+    margin = np.interp(plane.diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)) * (not model.diameter)
     sure = _SURE_ODDS - 2.5 * settings.sensitivity
     outline = min(float(margin), sure - 1)
     height, width = plane.pixels.shape

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from cellgauge.imaging.diameter import FALLBACK_DIAMETER, blob_strength, estimat
 from cellgauge.imaging.masks import mask_level
 from cellgauge.imaging.resampling import resample
 from cellgauge.imaging.threads import parallel_map
-from cellgauge.network.grid import Grid
+from cellgauge.network.grid import Grid, network_step
 from cellgauge.network.inputs import Conditions, network_inputs
 from cellgauge.network.model import Model
 from cellgauge.network.unet import DIAMETER, FOREGROUND, SIZE, SIZE_OCTAVES, logistic, run_network
@@ -36,6 +37,9 @@ class _Sighting(NamedTuple):
     nuclei: float
 
 
+_nuclei_seen = attrgetter("nuclei")
+
+
 def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
     """Return the typical nucleus's diameter in pixels.
 
@@ -44,9 +48,14 @@ def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
     if mask_level(pixels) is not None:
         return estimate_diameter(pixels, noise)
     best = _Sighting(FALLBACK_DIAMETER, _LEAST_NUCLEI)
+    if model.diameter:
+        # A model that has learnt a few cells tells sizes best near theirs.
+        best = max(best, _look(pixels, network_step(model.diameter), model), key=_nuclei_seen)
+        if best.nuclei > _ENOUGH_NUCLEI / 2:
+            return best.diameter
     for step in _STEPS:
         if best.nuclei < _ENOUGH_NUCLEI and max(pixels.shape) / step >= DIAMETER:
-            best = max(best, _look(pixels, step, model), key=lambda seen: seen.nuclei)
+            best = max(best, _look(pixels, step, model), key=_nuclei_seen)
     return best.diameter
 
 

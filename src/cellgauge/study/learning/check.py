@@ -13,8 +13,9 @@ from cellgauge.study.learning.supervision import Supervision
 from cellgauge.study.match_errors import MatchErrors
 
 FOLDS = 3
-#: A gain counts if it is this share of the error, and this unlikely to be chance (one-sided).
-_LEAST_GAIN, _LARGEST_P = 0.05, 0.1
+#: A gain in match error counts if it is this large, and this unlikely to be chance (one-sided).
+#: A smaller one on the drawn images does not carry over to others.
+_LEAST_GAIN, _LARGEST_P = 0.02, 0.2
 #: Fewer sites than this cannot show a gain.
 _LEAST_SITES = 4
 
@@ -35,7 +36,7 @@ class Check(NamedTuple):
     @property
     def shows_gain(self) -> bool:
         """Whether the learned recipe should replace the starting one."""
-        return self.after.mean < (1 - _LEAST_GAIN) * self.before.mean and self.p < _LARGEST_P
+        return self.before.mean - self.after.mean > _LEAST_GAIN and self.p < _LARGEST_P
 
 
 def cross_validate(
@@ -66,21 +67,15 @@ def cross_validate(
 def assign_folds(regions: Sequence[DrawnRegion], judges: Sequence[BoolArray]) -> list[IntArray]:
     """Give each judging site a fold, and the others −1.
 
-    Sites are lined up by image, and within an image along its longer spread, and the line is cut
-    in equal parts. With enough images a cut falls only between two, so whole images are held out.
+    Each region is cut into strips of equally many sites, so that every fold spans all the images,
+    and yet few held-out cells lie beside one that is learnt from.
     """
-    names = [region.example.fingerprint for region in regions]
-    counts = [len(region.sites) for region in regions]
-    images = np.repeat([names.index(name) for name in names], counts)
-    places = np.vstack([region.sites + region.corner for region in regions])
-    chosen = np.flatnonzero(np.concatenate(judges))
-    folds = np.full(len(images), -1)
-    if len(chosen):
-        along = places[:, np.ptp(places[chosen], axis=0).argmax()]
-        order = chosen[np.lexsort((along[chosen], images[chosen]))]
-        ranks = np.arange(len(order), dtype=float)
-        _, image, sizes = np.unique(images[order], return_inverse=True, return_counts=True)
-        if len(sizes) >= FOLDS and sizes.max() <= len(order) / 2:
-            ranks = (np.cumsum(sizes) - sizes / 2)[image]
-        folds[order] = ranks * FOLDS // len(order)
-    return np.split(folds, np.cumsum(counts)[:-1])
+    folds, earlier = [], 0
+    for region, is_judge in zip(regions, judges, strict=True):
+        fold, sites = np.full(len(is_judge), -1), region.sites[is_judge]
+        if len(sites):
+            ranks = sites[:, np.ptp(sites, axis=0).argmax()].argsort().argsort()
+            fold[is_judge] = (ranks * FOLDS // len(sites) + earlier) % FOLDS
+            earlier += 1
+        folds.append(fold)
+    return folds

@@ -19,9 +19,9 @@ from cellgauge.network.unet import SIZE
 from cellgauge.study.learning.supervision import Supervision
 
 _SIDE, _BATCH = 96, 8
-#: Crops are made this many batches at a time, and each is used twice, mirrored.
-_BATCHES_AT_ONCE, _USES = 4, 2
-_RATE, _WARM_UP = 1.5e-3, 3
+#: Crops are made this many batches at a time, and each is used three times, mirrored.
+_BATCHES_AT_ONCE, _USES = 4, 3
+_RATE, _WARM_UP = 3e-3, 3
 #: The share of crops far from the network's scale, which teach it to tell these cells' size.
 _OFF_SCALE = 0.12
 
@@ -31,28 +31,34 @@ def fit(model: Model, taught: Sequence[Supervision], steps: int, rng: np.random.
     taught = [each for each in taught if len(each.centres)]
     if not taught:
         return model
+    diameter = float(np.median([each.image.diameter for each in taught]))
     optimiser = Optimiser(model.parameters())
-    train(optimiser, _batches(taught, steps, rng), Schedule(steps, _RATE, _WARM_UP))
-    return Model.of(optimiser.parameters)
+    train(optimiser, _batches(taught, diameter, steps, rng), Schedule(steps, _RATE, _WARM_UP))
+    return Model.of(optimiser.parameters, diameter)
 
 
 def _batches(
-    taught: Sequence[Supervision], steps: int, rng: np.random.Generator
+    taught: Sequence[Supervision], diameter: float, steps: int, rng: np.random.Generator
 ) -> Iterator[list[TrainingExample]]:
     for step in range(steps):
         checkpoint(step / steps)
         turn = step % (_BATCHES_AT_ONCE * _USES)
         if turn == 0:
-            examples = parallel_map(partial(_example, taught), rng.spawn(_BATCHES_AT_ONCE * _BATCH))
+            examples = parallel_map(
+                partial(_example, taught, diameter), rng.spawn(_BATCHES_AT_ONCE * _BATCH)
+            )
         yield [each.varied(rng) for each in examples[turn % _BATCHES_AT_ONCE :: _BATCHES_AT_ONCE]]
 
 
-def _example(taught: Sequence[Supervision], rng: np.random.Generator) -> TrainingExample:
+def _example(
+    taught: Sequence[Supervision], diameter: float, rng: np.random.Generator
+) -> TrainingExample:
     counts = np.array([len(each.centres) for each in taught])
     region, image, conditions, centres = taught[rng.choice(len(taught), p=counts / counts.sum())]
     is_off_scale = rng.random() < _OFF_SCALE
     octaves = rng.uniform(-1.8, 1.5) if is_off_scale else rng.normal(0, 0.25)
-    step = network_step(image.diameter) / 2**octaves
+    # An image will be run at a scale between that of its few drawn cells and that of all.
+    step = network_step(diameter * (image.diameter / diameter) ** rng.random()) / 2**octaves
     depth = 0 if region.by_plane else 0.5 * image.diameter / image.z_step
     centre = rng.choice(centres) + rng.normal(0, [depth, _SIDE * step / 5, _SIDE * step / 5])
     crop = random_crop(image, centre, _SIDE, step, rng)
