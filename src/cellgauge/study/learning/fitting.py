@@ -59,7 +59,7 @@ def _example(
     octaves = rng.uniform(-1.8, 1.5) if is_off_scale else rng.normal(0, 0.25)
     # An image will be run at a scale between that of its few drawn cells and that of all.
     step = network_step(diameter * (image.diameter / diameter) ** rng.random()) / 2**octaves
-    depth = 0 if region.by_plane else 0.5 * image.diameter / image.z_step
+    depth = 0 if region.planes else 0.5 * image.diameter / image.z_step
     centre = rng.choice(centres) + rng.normal(0, [depth, _SIDE * step / 5, _SIDE * step / 5])
     crop = random_crop(image, centre, _SIDE, step, rng)
 

@@ -30,15 +30,15 @@ class DrawnRegion:
         The labels inside it, numbered from 1, and where they are complete.
     diameter
         The width of the example's median drawn cell, or 0 if it has none.
-    by_plane
-        Whether it is a stack that was drawn in single planes rather than in depth.
+    planes
+        The drawn planes of a stack that was drawn in single planes; else empty.
     sites
         The (row, column) of each cell that is scored, then of each complete box without a cell.
         Errors are counted by site, and sites are what a check holds out.
     """
 
-    def __init__(self, example: Example, box: Box, diameter: float, by_plane: bool) -> None:
-        self.example, self.box, self.diameter, self.by_plane = example, box, diameter, by_plane
+    def __init__(self, example: Example, box: Box, diameter: float, planes: list[int]) -> None:
+        self.example, self.box, self.diameter, self.planes = example, box, diameter, planes
         drawn = np.asarray(example.reference[(..., *box)])
         labels = np.searchsorted(np.union1d(drawn, drawn.dtype.type(0)), drawn).astype(np.int32)
         complete = example.reference.complete
@@ -128,9 +128,9 @@ def drawn_regions(example: Example) -> list[DrawnRegion]:
     elif reference.complete:
         boxes += [box[-2:] for box in reference.complete]
     unit = diameter or max((side.stop - side.start for box in boxes for side in box), default=0)
-    by_plane = parts[0].plane is not None
+    planes = [part.plane for part in parts if part.plane is not None]
     return [
-        DrawnRegion(example, grow_box(box, round(_MARGIN * unit), shape), diameter, by_plane)
+        DrawnRegion(example, grow_box(box, round(_MARGIN * unit), shape), diameter, planes)
         for box in _merged(boxes, round(_GAP * unit), shape)
     ]
 

@@ -50,17 +50,21 @@ class Supervision(NamedTuple):
         drawn, found, complete = (
             a.reshape(shape) for a in (region.reference.data, found, complete)
         )
+        if region.planes:
+            # Objects are judged by their sections in the drawn planes.
+            is_drawn = np.isin(np.arange(len(found)), region.planes)[:, None, None]
+            found = found * is_drawn
         is_false = _share(found, complete & (drawn == 0)) > 0.5
         is_undrawn = ~is_false & (_share(found, drawn > 0) < _SAME_CELL)
         is_false[0] = is_undrawn[0] = False
         known = _known(drawn, found, complete, is_undrawn[found], sample.diameter)
-        if region.by_plane:
-            known *= (complete | (drawn > 0)).any(axis=(1, 2), keepdims=True)
+        if region.planes:
+            known *= is_drawn
         elif len(drawn) > 1:
             # Above and below a cell drawn in depth, what the recipe took for it is its glow.
             known[(found > 0) & ~is_undrawn[found]] = 1
         image = LabelledImage.of(pixels, drawn, known, z_step)._replace(diameter=sample.diameter)
-        if region.by_plane:
+        if region.planes:
             image.z_ranges[:] = np.nan
         boxes = scipy.ndimage.find_objects(found * is_false[found])
         false = [[(side.start + side.stop) / 2 for side in box] for box in boxes if box]
