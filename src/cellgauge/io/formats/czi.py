@@ -67,7 +67,7 @@ def _elements(xml: str, section: str, path: str) -> list[ElementTree.Element]:
 def _open(opened: OpenFile[CziFile], xml: str, scene: int) -> RawImage:
     with opened.lock:
         image = opened.file.scenes[scene]
-        names = [each.get("Name") for each in _elements(xml, "Dimensions", "Channels/Channel")]
+        names = [each.get("Name", "") for each in _elements(xml, "Dimensions", "Channels/Channel")]
         first = dict(zip(image.dims, image.start, strict=True)).get("C", 0)
         names = (names if names and all(names) else list(image.channels))[first:]
     distances = _elements(xml, "Scaling", "Items/Distance")
