@@ -1,3 +1,4 @@
+# The version in .python-version if it is installed; any later one works too.
 PYTHON ?= $(shell command -v python$$(cat .python-version) || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -27,6 +28,7 @@ wheel: .venv/.dev  ## Build a wheel, and check that it works away from the check
 	$(BIN)/python scripts/check_wheel.py dist
 
 bench: .venv/.dev
+	$(INSTALL) --group benchmarks
 	$(XVFB) $(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scaling
 

@@ -15,7 +15,7 @@ assert here in pathlib.Path(cg.__file__).resolve().parents, cg.__file__
 assert here in pathlib.Path(cellgauge_manifest.__path__[0]).resolve().parents
 manifest = npe2.PluginManifest.from_distribution("napari-cellgauge")
 names = {widget.display_name for widget in manifest.contributions.widgets}
-assert names >= {"Segment", "Metrics", "Reference", "Compare"}, names
+assert names >= {"Segment", "Metrics", "Reference", "Compare", "Experiment"}, names
 image, truth = cg.simulate(shape=(200, 200))
 assert cg.evaluate(cg.segment(image), truth).summary.f1 > 0.8
 """

@@ -15,6 +15,8 @@ PARTS = {
         calls.level_sets,
         calls.scores,
         calls.studies,
+        calls.learning,
+        calls.stacks,
         processes.commands,
         processes.start_up,
         docks.segment_dock,

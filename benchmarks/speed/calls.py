@@ -1,5 +1,6 @@
 """The Python calls, each as a user makes it, with no hint; the peers are told the diameter."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -11,9 +12,12 @@ from stardist.matching import matching
 
 import cellgauge as cg
 from benchmarks import datasets
+from benchmarks.learning import random_patch
 from benchmarks.peers import skimage_recipe
 from benchmarks.speed.fields import Field
-from benchmarks.speed.timing import Row, duel, peak_memory, race
+from benchmarks.speed.timing import Row, duel, peak_memory, race, timed
+from cellgauge.imaging.outlines import move_outlines
+from cellgauge.simulation.stacks import simulate_stack
 
 LEVEL_SETS = ("llbwip", "chan_vese", "bls", "lsbr", "rsfe", "drlse", "two_step", "three_step")
 
@@ -23,7 +27,7 @@ def default_recipe(fields: list[Field]) -> Iterator[Row]:
     for field in fields:
         ours, peer = partial(cg.segment, field.image), partial(skimage_recipe, *field[1::2])
         yield duel(work, field.name, ours, peer, 3 if field is fields[1] else None)
-    for name, target in (("u2os", 3), ("nih3t3", 3), ("bbbc039", 2)):
+    for name, target in (("u2os", 3), ("nih3t3", 3), ("bbbc039", 1)):
         if (datasets.DATA / name).is_dir():
             pairs = [pair for pair in datasets.load(name, every=2) if pair.reference.any()]
             times = [
@@ -76,6 +80,39 @@ def studies(fields: list[Field]) -> Iterator[Row]:
     compare, tune, peer = race(*ours, partial(ski.segmentation.chan_vese, field.image))
     yield Row("`compare` / one chan_vese", "1.4 Mpx, 10 drawn", compare, peer, 1)
     yield Row("`tune` / two chan_vese", "1.4 Mpx, 10 drawn", tune, 2 * peer, 1)
+
+
+def learning(fields: list[Field]) -> Iterator[Row]:
+    """Learn from three patches that are drawn tighter, so that every stage runs."""
+    field, rng = fields[1], np.random.default_rng(0)
+    drawn = [random_patch(move_outlines(field.truth, -4), rng) for _ in range(3)]
+    images = [field.image + np.uint16(offset) for offset in range(3)]
+    times = []
+
+    def show(recipe: cg.Recipe) -> None:
+        recipe.run(field.image)
+        times.append(time.perf_counter())
+
+    cg.learn(images, drawn)
+    start = time.perf_counter()
+    cg.learn(images, drawn, preview=show)
+    whole, peer = (
+        time.perf_counter() - start,
+        timed(partial(ski.segmentation.chan_vese, field.image)),
+    )
+    yield Row("First learned mask / one chan_vese", "1.4 Mpx, 30 drawn", times[0] - start, peer, 1)
+    yield Row("`learn` with its check / three chan_vese", "1.4 Mpx, 30 drawn", whole, 3 * peer, 1)
+
+
+def stacks(fields: list[Field]) -> Iterator[Row]:
+    stack, _ = simulate_stack((20, 256, 256), count=60, seed=int(fields[0].image[0, 0]))
+    whole, deep = (
+        partial(cg.segment, s, spacing=(3, 1, 1)) for s in (stack, np.tile(stack, (10, 1, 1)))
+    )
+    whole()
+    ours, tenfold, singly = race(whole, deep, lambda: [cg.segment(plane) for plane in stack])
+    yield Row("A stack / 1.5 times its planes one by one", "20×256×256", ours, 1.5 * singly, 1)
+    yield Row("Ten times the planes / twelve times the time", "200×256×256", tenfold, 12 * ours, 1)
 
 
 def _cell_table(mask: np.ndarray, truth: np.ndarray) -> object:

@@ -28,7 +28,7 @@ def peak_regions(
 def _climb(objects: IntArray, relief: FloatArray) -> IntArray:
     """Lead each pixel uphill, within its object, to a local peak."""
     rows, columns = objects.shape
-    peaks = np.empty(rows * columns, np.int64)
+    peaks = np.empty(rows * columns, np.int32)
     for row in range(rows):
         for column in range(columns):
             best, height = -1, -np.inf
@@ -56,9 +56,7 @@ def _passes(
 ) -> tuple[IntArray, IntArray, FloatArray]:
     """List the neighbouring pixels of one object that climb to different peaks."""
     rows, columns = objects.shape
-    first, second = np.empty(2 * len(peaks), np.int64), np.empty(2 * len(peaks), np.int64)
-    heights = np.empty(2 * len(peaks), np.float32)
-    count = 0
+    first, second, heights = [], [], []
     for row in range(rows):
         for column in range(columns):
             if not objects[row, column]:
@@ -66,10 +64,10 @@ def _passes(
             for r, c in ((min(row + 1, rows - 1), column), (row, min(column + 1, columns - 1))):
                 here, there = peaks[row * columns + column], peaks[r * columns + c]
                 if here != there and objects[r, c] == objects[row, column]:
-                    first[count], second[count] = here, there
-                    heights[count] = min(relief[row, column], relief[r, c])
-                    count += 1
-    return first[:count], second[:count], heights[:count]
+                    first.append(here)
+                    second.append(there)
+                    heights.append(min(relief[row, column], relief[r, c]))
+    return np.array(first), np.array(second), np.array(heights)
 
 
 @kernel

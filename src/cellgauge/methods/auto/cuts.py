@@ -33,7 +33,7 @@ def cut_objects(
     """
     rows, columns = objects.shape
     cells = objects.copy()
-    queue = np.empty((objects.size, 2), np.int32)
+    queue = np.empty((np.count_nonzero(objects) + len(seeds), 2), np.int32)
     count = len(seeds)
     for seed in range(count):
         queue[seed, 0], queue[seed, 1] = seeds[seed, 0], seeds[seed, 1]

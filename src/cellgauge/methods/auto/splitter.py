@@ -40,7 +40,31 @@ class AutoSplitSettings(Settings):
 def split_auto(
     objects: IntArray, plane: Plane, settings: AutoSplitSettings, model: Model
 ) -> IntArray:
-    """Give each peak of the predicted depth its own part of the object that it lies in."""
+    """Give each peak of the predicted depth its own part of the object that it lies in.
+
+    Parameters
+    ----------
+    objects
+        Labels of connected clumps, from any method.
+    plane, model
+        The image under them, and the network that reads it.
+    settings
+        ``splitting`` scales the prominence that a peak needs.
+
+    Returns
+    -------
+    cells : ndarray of int32
+        The same foreground, with a new id for each piece of a clump that was cut.
+
+    Notes
+    -----
+    This is a watershed with a threshold on the peaks' prominence, or dynamics [1]_. If the image
+    shows nothing under the objects, the network reads their silhouettes instead.
+
+    References
+    ----------
+    .. [1] Grimaud, Proc. SPIE 1769:292, 1992.
+    """
     grid, maps = Grid.over(plane), plane.derive(predict, model)
     step = 2 * grid.step
     owners = grid.coarse_labels(objects)
@@ -51,13 +75,14 @@ def split_auto(
         maps = predict(Plane(shapes, plane.diameter, origin=plane.origin), model)
 
     cell_area = math.pi / 4 * (plane.diameter / step) ** 2
-    clump_sizes = np.bincount(owners.ravel()) / cell_area
+    clump_sizes = np.bincount(owners[owners > 0], minlength=1) / cell_area
     prominences = np.interp(clump_sizes, _CLUMP_SIZES, _PROMINENCES) * 2.5**-settings.splitting
     min_area = _SMALLEST_PIECE**2 * cell_area
     regions = peak_regions(owners, maps.relief, prominences, min_area)
 
-    peaks = np.flatnonzero(regions.ravel() == np.arange(regions.size))
-    peaks = peaks[np.bincount(regions[regions >= 0], minlength=1)[peaks] >= min_area]
+    peaks = np.flatnonzero(regions.ravel() == np.arange(regions.size, dtype=np.int32))
+    areas = np.bincount(np.searchsorted(peaks, regions[regions >= 0]), minlength=len(peaks))
+    peaks = peaks[areas >= min_area]
     peak_owners = owners.ravel()[peaks]
     peaks = peaks[np.bincount(peak_owners)[peak_owners] > 1]
     peak_rows, peak_columns = np.unravel_index(peaks, regions.shape)
