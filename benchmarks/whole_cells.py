@@ -44,12 +44,13 @@ def our_table(image: object, recipe: cg.Recipe = RECIPE) -> object:
 
 
 def accuracy() -> None:
-    print("| Fields of `cells` | Method | F1 | Mean F1 | Match error |\n" + "|---" * 5 + "|")
     rivals = {
         "cells from nuclei": RECIPE.run,
+        "after learning": fifty_cells().run,
         "scikit-image": lambda image: skimage_cells(image, 21)[0],
         "`auto` on actin": partial(cg.segment, channel=1),
     }
+    print("| Fields of `cells` | Method | F1 | Mean F1 | Match error |\n" + "|---" * 5 + "|")
     for half, first in (("held out", 1), ("guided the design", 0)):
         for name, run in rivals.items():
             found = [
@@ -59,6 +60,19 @@ def accuracy() -> None:
             print(
                 f"| {half} | {name} | {' | '.join(f'{mean:.3f}' for mean in means)} |", flush=True
             )
+
+
+def fifty_cells() -> cg.Recipe:
+    """Learn from a complete patch of about seventeen cells in each of three guiding fields."""
+    images, references = [], []
+    for _, image, reference in load("cells")[0:6:2]:
+        side = round(np.sqrt(17 * reference.size / (np.unique(reference).size - 1)))
+        box = tuple(slice((n - side) // 2, (n + side) // 2) for n in reference.shape)
+        images.append(image)
+        references.append(cg.Reference(reference * np.isin(reference, reference[box]), (box,)))
+    learned = cg.learn(images, references, start=RECIPE)
+    print(learned.report, flush=True)
+    return learned
 
 
 def ratios() -> None:

@@ -15,6 +15,7 @@ from .recipe.recipe import Recipe as Recipe
 from .simulation.field import simulate as simulate
 from .simulation.whole_cells import simulate_whole_cells as simulate_whole_cells
 from .study.comparison import compare as compare
+from .study.learning import learn as learn
 from .study.tuning import tune as tune
 
 __version__: str

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ import cellgauge as cg
 from cellgauge.core.reference import Origin
 from cellgauge.imaging.outlines import move_outlines
 from cellgauge.metrics.bias import bias_sentence
+from cellgauge.network.model import default_model
+from cellgauge.study.examples import Example
 from cellgauge.widgets.common.layers import BEFORE_KEY, RECIPE_KEY, reference_of, update_reference
 from cellgauge.widgets.common.pairing import clear_pair
 from cellgauge.widgets.metrics.dock import MetricsDock
@@ -310,9 +314,13 @@ def test_the_bias_is_said_and_follows_edits(scored, qtbot):
 def test_trails_lead_from_where_cells_were_before_learning(scored, qtbot):
     dock, mask, reference = scored()
     before = np.array(mask.data)
-    mask.metadata[BEFORE_KEY] = before
+    image = cg.Image(dock.tabs.image.value.data, "YX")
+    taught = ((Example("", image, cg.Reference(before)).fingerprint, (0, 0, 42, 80)),)
+    recipe = cg.Recipe.create(model=replace(default_model(), learnt_from=taught))
+    mask.metadata.update({BEFORE_KEY: before, RECIPE_KEY: recipe})
     mask.data = np.array(reference.data)
     starts = cg.evaluate(before, reference.data).cells[["tet", "tee"]].values.tolist()
     qtbot.waitUntil(lambda: dock.panel.canvas.origins.get_xydata().tolist() == starts)
     assert dock.panel.canvas.trails.get_xydata()[1::3].tolist() == [[1, 1]] * 3
     assert "before learning" in dock.notes.value
+    assert "learnt from 2 of these cells" in dock.notes.value

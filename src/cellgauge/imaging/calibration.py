@@ -37,7 +37,7 @@ def normalised_plane(raw: Array, log: bool = False) -> Plane:
     grid = raw[::step, ::step]
     padding = find_padding(grid)
     measured = grid[has_data(grid, padding)]
-    background = float(np.quantile(measured, 0.2, method="lower")) if measured.size else 0.0
+    background = _lower_quantiles(measured, 0.2)[0] if measured.size else 0.0
     noise = background_noise(raw, padding)
     filled = _fill_blanks(raw, padding, background)
     dark, bright = _signal_range(filled, noise, measured)
@@ -69,12 +69,15 @@ def background_noise(raw: Array, padding: float | None = None) -> float:
     """Estimate the noise's standard deviation from neighbouring pixels in the darker half."""
     step = grid_step(raw)
     left, right = raw[::step, :-1:step], raw[::step, 1::step]
-    usable = has_data(left, padding) & has_data(right, padding)
-    left, right = left[usable].astype(float), right[usable].astype(float)
+    if padding is not None or raw.dtype.kind == "f":
+        usable = has_data(left, padding) & has_data(right, padding)
+        left, right = left[usable], right[usable]
+    left, right = left.astype(float).ravel(), right.astype(float).ravel()
     if not left.size:
         return 0.0
     sums = left + right
-    jumps = np.sort(np.abs(left - right)[sums <= np.median(sums) + 1e-6 * np.ptp(sums)])
+    lowest, middle, highest = _lower_quantiles(sums, 0, 0.5, 1)
+    jumps = np.sort(np.abs(left - right).compress(sums <= middle + 1e-6 * (highest - lowest)))
     # A trimmed mean, since the median is 0 or 1 where the noise is under one count. The mean of
     # the lowest 90% of |N(0, 2σ²)| is 0.93 σ.
     return float(jumps[: math.ceil(0.9 * jumps.size)].mean()) / 0.93
@@ -87,6 +90,12 @@ def block_extremes(raw: Array, reduce: np.ufunc) -> Array:
             raw = reduce(reduce(raw[0:rows:3], raw[1:rows:3]), raw[2:rows:3])
         raw = raw.T
     return raw
+
+
+def _lower_quantiles(values: Array, *fractions: float) -> list[float]:
+    """Do as ``np.quantile(method="lower")``, whose overhead outweighs the work on a small image."""
+    ranks = [int(fraction * (len(values) - 1)) for fraction in fractions]
+    return np.sort(values)[ranks].astype(float).tolist()
 
 
 def _fill_blanks(raw: Array, padding: float | None, background: float) -> Array:
@@ -113,7 +122,7 @@ def _signal_range(raw: Array, noise: float, grid_values: Array) -> tuple[float, 
                     ceiling = bright = beyond
                 grid_values = grid_values[grid_values <= ceiling]
     if grid_values.size:
-        low, high = map(float, np.quantile(grid_values, [0.005, 0.99], method="lower"))
+        low, high = _lower_quantiles(grid_values, 0.005, 0.99)
         # Cells under three pixels across fill no block, and a dead patch fills several.
         ceiling = max(ceiling, high)
         if noise > 0 and ceiling - low > _SIGNAL_DEVIATIONS * noise:

@@ -30,14 +30,17 @@ def find_padding(grid: Array) -> float | None:
     Padding is the lowest or highest value, lying beside a few large pieces of a noisy picture.
     A background that was clipped or cleared to zero surrounds many small things instead.
     """
+    grid = np.ascontiguousarray(grid)
     finite = np.isfinite(grid)
     if not finite.any():
         return None
-    values = grid[finite]
+    values = grid if finite.all() else grid[finite]
     for value, is_padding in ((values.min(), _pads_dark), (values.max(), _pads_bright)):
         blank = grid == value
+        if np.count_nonzero(blank) < 0.003 * blank.size:
+            continue
         picture = finite & ~blank
-        if blank.mean() >= 0.003 and _is_noisy(grid, picture) and is_padding(grid, blank, picture):
+        if _is_noisy(grid, picture) and is_padding(grid, blank, picture):
             return float(value)
     return None
 

@@ -49,10 +49,10 @@ def _is_padding(levels: FloatArray, is_flat: Array) -> bool:
 
     A background that was clipped at zero has noisy blocks right above its flat ones.
     """
-    noisy = levels[~is_flat]
-    if not is_flat.any() or len(noisy) < 0.1 * len(levels):
+    if not 0 < is_flat.mean() < 0.9:
         return False
-    lowest, low = np.quantile(noisy, [0.01, 0.25])
+    noisy = np.sort(levels[~is_flat])
+    lowest, low = noisy[len(noisy) // 100], noisy[len(noisy) // 4]
     return bool(lowest - np.median(levels[is_flat]) > 2 * (low - lowest) > 0)
 
 
@@ -77,6 +77,6 @@ def _sample_blocks(labels: IntArray, pixels: Array, step: int) -> FloatArray:
             if 0 < odd_pixels < pixel_count:
                 blocks[count, 0] = odd_total / odd_pixels
                 blocks[count, 1] = (total - odd_total) / (pixel_count - odd_pixels)
-                blocks[count, 2] = low == high
+                blocks[count, 2] = low == high and pixel_count >= _BLOCK_SIDE
                 count += 1
     return blocks[:count]

@@ -29,4 +29,4 @@ def data_frame(columns: Columns) -> pd.DataFrame:
     """Copy a table into pandas."""
     import pandas as pd
 
-    return pd.DataFrame(columns)
+    return pd.DataFrame({name: values.copy() for name, values in columns.items()}, copy=False)

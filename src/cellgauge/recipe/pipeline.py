@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -155,12 +155,16 @@ class _Output:
 
     def __init__(self, image: Image, region: Box | None) -> None:
         self._region = region
-        shape = [side.stop - side.start for side in region] if region else image.shape
-        self.array: IntArray = new_labels(shape)
+        self._shape = tuple(side.stop - side.start for side in region) if region else image.shape
+
+    @cached_property
+    def array(self) -> IntArray:
+        """The labels, which take no memory until they are needed."""
+        return new_labels(self._shape)
 
     def add(self, cells: IntArray, time: tuple[int, ...], box: Box) -> None:
         """Take the labels that cover one box of a frame."""
-        if cells.shape == self.array.shape and not self._region:
+        if cells.shape == self._shape and not self._region:
             self.array = cells  # A slide is never held twice.
             return
         if cells.itemsize > self.array.itemsize:

@@ -1,7 +1,5 @@
 """Sharing pixels out among seeds by the cheapest path (Dijkstra's search with Dial's buckets)."""
 
-from typing import Any
-
 import numpy as np
 
 from cellgauge.core.arrays import FloatArray, IntArray
@@ -72,52 +70,39 @@ def _search(
     """Spread labels in place. A step is an offset, a length and the two pixels that flank it."""
     total = np.full(len(labels), 2**31 - 1, np.int32)
     path = np.zeros(len(labels), np.uint16)
-    # Each bucket is a ring of pixels, linked both ways through a head that follows all pixels.
-    heads = len(labels)
-    after, before = np.empty(heads + _BUCKETS, np.int32), np.empty(heads + _BUCKETS, np.int32)
-    after[heads:] = before[heads:] = np.arange(heads, heads + _BUCKETS)
-    waiting = now = 0
+    # Each bucket is a linked list of entries, numbered from 1. A pixel is entered again only when
+    # a shorter kind of step reaches it, so at most three times.
+    newest = np.zeros(_BUCKETS, np.uint32)
+    pixels, older = np.empty((2, 3 * len(labels) + 1), np.uint32)
+    entered = taken = now = 0
     for seed in range(len(labels)):
         if labels[seed]:
             total[seed] = 0
             is_rim = False
             for step in range(len(steps)):
-                is_rim |= labels[seed + steps[step, 0]] == 0
+                is_rim |= labels[np.uint32(seed + steps[step, 0])] == 0
             if is_rim:
-                _link(seed, heads, after, before)
-                waiting += 1
-    while waiting > 0:
-        head = heads + now % _BUCKETS
-        pixel = after[head]
-        if pixel == head:
+                entered += 1
+                pixels[entered], older[entered], newest[0] = seed, newest[0], entered
+    while taken < entered:
+        entry = newest[now & (_BUCKETS - 1)]
+        if entry == 0:
             now += 1
             continue
-        _unlink(pixel, after, before)
-        waiting -= 1
-        label = labels[pixel]
+        pixel, newest[now & (_BUCKETS - 1)] = pixels[entry], older[entry]
+        taken += 1
+        if total[pixel] < now:
+            continue
+        label = np.uint32(labels[pixel])
         level, room = levels[label], reaches[label] - path[pixel]
         for step in range(len(steps)):
             target, length = np.uint32(pixel + steps[step, 0]), steps[step, 1]
             arrival = now + length * cost[target]
-            if arrival >= total[target] or length > room or not signal[target] > level:
+            if not (arrival < total[target]) & (signal[target] > level) & (length <= room):
                 continue
-            if max(signal[pixel + steps[step, 2]], signal[pixel + steps[step, 3]]) <= level:
-                continue  # A cell is not joined by corners alone.
-            waiting += labels[target] == 0
-            if labels[target]:
-                _unlink(target, after, before)
-            labels[target], total[target], path[target] = label, arrival, path[pixel] + length
-            _link(target, heads + arrival % _BUCKETS, after, before)
-
-
-@kernel
-def _link(pixel: Any, head: int, after: IntArray, before: IntArray) -> None:
-    last = np.uint32(before[np.uint32(head)])
-    after[np.uint32(pixel)], before[np.uint32(pixel)] = head, last
-    after[last] = before[np.uint32(head)] = pixel
-
-
-@kernel
-def _unlink(pixel: Any, after: IntArray, before: IntArray) -> None:
-    previous, following = np.uint32(before[np.uint32(pixel)]), np.uint32(after[np.uint32(pixel)])
-    after[previous], before[following] = following, previous
+            left, right = np.uint32(pixel + steps[step, 2]), np.uint32(pixel + steps[step, 3])
+            if max(signal[left], signal[right]) > level:  # Corners alone do not join a cell.
+                labels[target], total[target], path[target] = label, arrival, path[pixel] + length
+                bucket = arrival & (_BUCKETS - 1)
+                entered += 1
+                pixels[entered], older[entered], newest[bucket] = target, newest[bucket], entered

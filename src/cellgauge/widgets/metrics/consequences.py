@@ -12,6 +12,8 @@ from cellgauge.core.image import Channel, single_channel
 from cellgauge.metrics.bias import bias_sentence
 from cellgauge.metrics.evaluation import evaluate
 from cellgauge.metrics.result import Evaluation
+from cellgauge.study.examples import Example
+from cellgauge.study.learning.provenance import learnt_cells
 from cellgauge.widgets.common import layers
 from cellgauge.widgets.common.channels import channel_axis, channels_of
 from cellgauge.widgets.common.dock import Dock
@@ -30,11 +32,14 @@ class Consequences:
         A sentence; empty where the reference is nowhere complete.
     before
         The scores of the mask before learning, if it has learnt.
+    learnt
+        How many of the reference's cells lie where the mask's model has learnt.
     """
 
     def __init__(self, dock: Dock, on_change: Callable[[], object]) -> None:
         self.bias = ""
         self.before: Evaluation | None = None
+        self.learnt = 0
         self.runner = dock.new_runner()
         self._viewer, self._on_change = dock.viewer, on_change
         self._subject: object = None
@@ -46,7 +51,7 @@ class Consequences:
         if evaluation is None or scored is None:
             self.runner.abandon()
             self._subject = None
-            self._show(("", None))
+            self._show(("", None, 0))
             return
         subject = Subject.of(self._viewer, scored.mask, image)
         old_mask = scored.mask.layer.metadata.get(layers.BEFORE_KEY)
@@ -56,27 +61,36 @@ class Consequences:
         picture, channel = subject.channels(self._viewer), self._channel(subject)
         nuclei, reference = subject.nuclei and subject.nuclei.data, scored.described_reference()
 
-        def work() -> tuple[str, Evaluation | None]:
-            lit, name, before = evaluation, "", None
+        recipe = scored.mask.layer.metadata.get(layers.RECIPE_KEY)
+
+        def work() -> tuple[str, Evaluation | None, int]:
+            lit, name, before, learnt = evaluation, "", None, 0
             if picture is not None:
                 with suppress(InputError):  # No colour of an RGB image may be the obvious one.
-                    pixels = single_channel(picture, channel=channel).data
-                    lit = evaluation.with_intensities(pixels, nuclei)
+                    pixels = single_channel(picture, channel=channel)
+                    lit = evaluation.with_intensities(pixels.data, nuclei)
+                    if recipe is not None and (recipe.model or recipe.cell_model):
+                        seen = Example("", pixels, reference).fingerprint
+                        centres = np.column_stack([lit.columns["row"], lit.columns["column"]])
+                        learnt = int(learnt_cells(recipe, seen, centres).sum())
                 name = channel if isinstance(channel, str) else ""
             if old_mask is not None:
                 frames = {part.frame for part in evaluation.parts}
                 before = evaluate(old_mask[scored.mask.index], reference, frames=frames)
             sentence = bias_sentence(lit.bias, name)
-            return sentence + _ONE_PATCH * (bool(sentence) and len(lit.patch_totals) < 2), before
+            sentence += _ONE_PATCH * (bool(sentence) and len(lit.patch_totals) < 2)
+            return sentence, before, learnt
 
         self.runner.submit(work, self._show)
 
     def learning_note(self) -> str:
-        """Explain the trails, if the mask has learnt."""
-        error = self.before and self.before.summary.match_error
-        if error is None:
-            return ""
-        return f"Grey trails start where cells were before learning (match error {error:.3f})."
+        """Explain the trails, and warn of cells that cannot judge a mask that learnt from them."""
+        notes = []
+        if (error := self.before and self.before.summary.match_error) is not None:
+            notes.append(f"Grey trails lead from before learning (match error {error:.3f}).")
+        if self.learnt:
+            notes.append(f"The mask learnt from {self.learnt:,} of these cells; they flatter it.")
+        return " ".join(notes)
 
     def moves(self, evaluation: Evaluation) -> FloatArray:
         """Return, as (cells, 2, 2), each cell's TET and TEE before learning and now."""
@@ -99,7 +113,7 @@ class Consequences:
         shown = [c for c in channels if c.layer is subject.image.layer and c.index == in_view]
         return shown[0].name if shown else None
 
-    def _show(self, result: tuple[str, Evaluation | None]) -> None:
-        if result != (self.bias, self.before):
-            self.bias, self.before = result
+    def _show(self, result: tuple[str, Evaluation | None, int]) -> None:
+        if result != (self.bias, self.before, self.learnt):
+            self.bias, self.before, self.learnt = result
             self._on_change()
