@@ -1,4 +1,4 @@
-"""The pictures on the pages about scoring and the scatter."""
+"""The pictures on the pages about scoring, the scatter and measurements."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -75,9 +75,37 @@ def dock() -> Image.Image:
     return picture
 
 
+def measure_tab() -> Image.Image:
+    """Photograph whole cells that are coloured by their ratio, in two treated halves."""
+    import napari
+
+    from cellgauge.widgets.common.layers import NUCLEI_KEY
+    from cellgauge.widgets.common.tabs import show_dock
+
+    halves = [cg.simulate_whole_cells(r, shape=(560, 300), seed=r).image.data for r in (1, 3)]
+    image = np.concatenate(halves, axis=-1)
+    found = cg.Recipe.create(channel=1, nuclei=0).apply(image)
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 700)
+    viewer.add_image(image, channel_axis=0, name=["DAPI", "protein"], colormap=["blue", "gray"])
+    viewer.add_labels(found.nuclei, name="nuclei").contour = 1
+    cells = viewer.add_labels(found.labels, name="cells", metadata={NUCLEI_KEY: "nuclei"})
+    metrics = show_dock(viewer, "Metrics")
+    metrics.choices.use("mask", cells)
+    metrics.reference.value = None
+    while not metrics.tabs.measure.live.columns:
+        settle(metrics)
+    metrics.tabs.measure.column.value = "nucleus_cytoplasm_ratio_protein"
+    settle(metrics)
+    picture = photograph(viewer)
+    viewer.close()
+    return picture
+
+
 def main() -> None:
     save_figure(statuses(), IMAGES / "scatter-statuses.png", dpi=110)
     save(dock(), "metrics-dock.png")
+    save(measure_tab(), "measure-tab.png")
 
 
 if __name__ == "__main__":
