@@ -7,42 +7,48 @@ from tempfile import TemporaryDirectory
 
 import napari
 import numpy as np
+import scipy
 from PIL import Image
 
 import cellgauge as cg
-from benchmarks.labs import redrawn, some_cells
+from benchmarks.choosing import patch
+from cellgauge.widgets.common.layers import add_labels_on
+from cellgauge.widgets.common.tabs import show_dock
 from cellgauge.widgets.compare.display import Plot
-from cellgauge.widgets.compare.dock import CompareDock
 from scripts.pictures.screens import photograph, save, settle
 
 
 def dock() -> None:
-    """Walk through the dock with ten cells, drawn as a lab with a loose hand would."""
-    image, truth = cg.simulate(shape=(520, 520), diameter=42, brightness_spread=0.45, seed=4)
-    cells = some_cells(redrawn(truth, 0.04), np.random.default_rng(1))
-    viewer = napari.Viewer()
+    """Walk through the dock with a patch on each of three images, and then with scattered cells."""
+    viewer, rng = napari.Viewer(), np.random.default_rng(1)
     viewer.window.resize(1366, 768)
-    viewer.add_image(image, name="nuclei")
-    viewer.add_labels(cells, name="reference")
-    compare = CompareDock(viewer)
-    viewer.window.add_dock_widget(compare, name="Compare")
-    compare.choices.partial.value = True
+    compare = show_dock(viewer, "Compare")
+    for seed in (1, 2, 3):
+        image, truth = cg.simulate(shape=(400, 400), diameter=36, brightness_spread=0.45, seed=seed)
+        add_labels_on(
+            viewer, viewer.add_image(image, name=f"well {seed}"), patch(truth, rng), "reference"
+        )
     settle(compare)
-    viewer.reset_view()
     compare.try_all()
     settle(compare)
     save(photograph(viewer), "compare_try_all.png")
-    compare.tune()
-    settle(compare)
-    compare.display.plot.value = Plot.MULTIPLES
-    compare.display.go_to(6)
-    settle(compare)
-    save(photograph(viewer), "compare_tuned.png")
     compare.display.plot.value = Plot.PATH
     settle(compare)
-    viewer.reset_view()
-    settle(compare)
     save(photograph(viewer), "compare_threshold_path.png")
+
+    compare.display.plot.value = Plot.OVERLAID
+    compare.display.leave()
+    viewer.layers.clear()
+    # Only the bright cells are drawn, and the methods disagree on the dim ones.
+    image, truth = cg.simulate(shape=(400, 400), diameter=30, brightness_spread=0.9, seed=4)
+    ids = np.unique(truth)[1:]
+    bright = ids[np.argsort(scipy.ndimage.mean(image, truth, ids))[-12:]]
+    drawn = cg.Reference(truth * np.isin(truth, bright), complete=False)
+    add_labels_on(viewer, viewer.add_image(image, name="section"), drawn, "reference")
+    settle(compare)
+    compare.try_all()
+    settle(compare)
+    save(photograph(viewer), "compare_disputed.png")
     viewer.close()
 
 
@@ -58,7 +64,7 @@ def report() -> None:
     with TemporaryDirectory() as folder:
         page = cg.compare(images, references, methods=methods, splitters=False).save(folder)
         picture = Path(folder, "page.png")
-        options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1180,1640"]
+        options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1180,1240"]
         command = [browser, *options, f"--screenshot={picture}", page.as_uri()]
         subprocess.run(command, check=True, capture_output=True)
         save(Image.open(picture).convert("RGB"), "compare_report.png")

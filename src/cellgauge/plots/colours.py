@@ -41,8 +41,8 @@ UNMEASURED = Style("not measured", "#999999", "X")
 SERIES_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#1f7fd0", "#999999")
 #: One for each row of a comparison. None is the reference's blue, and all show on a dark image.
 CONTESTANT_COLOURS = (
-    *("#e69f00", "#00b386", "#cc79a7", "#e8541e", "#9d7bff", "#8fbf26", "#b08968", "#d8c800"),
-    *("#ff5c93", "#12b5b0", "#ff9a76", "#a6a6a6", "#d03fd6", "#5f8f4e"),
+    *("#e69f00", "#00b386", "#cc79a7", "#b08968", "#a6a6a6", "#9d7bff", "#8fbf26", "#ff5c93"),
+    *("#e8541e", "#d03fd6", "#d8c800", "#12b5b0", "#ff9a76", "#5f8f4e"),
 )
 #: From low to high; each stands out on both dark and light backgrounds.
 RAMP = ("#6a4fc9", "#2f86c9", "#1fa187", "#7cc242", "#e6b800")

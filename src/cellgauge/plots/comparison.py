@@ -63,7 +63,7 @@ def _draw_ranking(axes: Axes, ranked: Sequence[RankedError]) -> None:
         axes.barh(place, error, 0.7, color=style.colour, alpha=0.6, linewidth=0)
         if 1 < len(by_image) <= _MOST_DOTS:
             heights = place + np.linspace(-0.22, 0.22, len(by_image))
-            axes.plot(by_image, heights, ".", color=PAPER.text, alpha=0.45, ms=3, mew=0)
+            axes.plot(by_image, heights, ".", color=PAPER.text, alpha=0.55, ms=5, mew=0)
         if interval:
             axes.plot(interval, [place] * 2, "-|", color=PAPER.text, lw=0.9, ms=5)
     axes.set_yticks(range(len(ranked)), [one.style.name for one in ranked], parse_math=False)

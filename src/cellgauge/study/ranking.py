@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 from cellgauge.core.errors import InputError
 
 ALPHA = 0.05
+#: Tests that pair fewer images than this can prove almost nothing.
+ENOUGH_IMAGES = 5
 
 
 class PairedTest(NamedTuple):

@@ -61,5 +61,5 @@ THRESHOLD = Method(
     "You know the level, or every image must be cut at the same one.",
     threshold,
     ThresholdSettings,
-    description="a fixed global threshold",
+    description="a global threshold at a set level, by default the image's mean",
 )

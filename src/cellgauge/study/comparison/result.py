@@ -129,7 +129,8 @@ class Comparison:
     def rows(self) -> list[Row]:
         """The rows of ``table``."""
         standings, recipes = self.standings, self.recipes
-        groups = standings.rankings["match_error"].groups(list(standings.errors))
+        grouped = list(standings.errors) if standings.can_group else []
+        groups = standings.rankings["match_error"].groups(grouped)
         ranks = {name: place for place, name in enumerate(self.advice.order, 1)}
         splitters = {n: "none" if r.keeps_labels else r.split for n, r in recipes.items()}
         return [
@@ -209,6 +210,8 @@ class Comparison:
     def __str__(self) -> str:
         opening = " ".join([self.verdict, *wording.notes(self)])
         rankings = "\n".join(f"{MEASURES[name]}: {one}" for name, one in self.rankings.items())
+        if rankings and not self.standings.can_group:
+            rankings += "\nOn so few images, = means only that no difference is proven."
         return "\n\n".join(filter(None, [opening, wording.plain_table(self.rows), rankings]))
 
     __repr__ = __str__

@@ -13,7 +13,7 @@ from cellgauge.metrics.confidence import mean_interval
 from cellgauge.study.comparison.scores import ImageScores
 from cellgauge.study.expected_error import typical_error
 from cellgauge.study.match_errors import ENOUGH_OWN_CELLS, MatchErrors
-from cellgauge.study.ranking import Ranking, rank
+from cellgauge.study.ranking import ENOUGH_IMAGES, Ranking, rank
 
 #: What is ranked, by its column in the table of images, with its name.
 MEASURES = {
@@ -42,7 +42,7 @@ class Row:
     splitter
         The one with which its recipe ran.
     group
-        Letters; no two rows that share one differ significantly.
+        Letters; no two rows that share one differ significantly. Too few images give none.
     match_error, low, high
         The mean over all cells and added objects, with its 95% confidence interval.
     mean_d_seg, cells
@@ -124,6 +124,11 @@ class Standings:
     def is_blind(self) -> bool:
         """Whether most cells are drawn outside complete patches, where no false object shows."""
         return 2 * self._in_patches < self.cells
+
+    @property
+    def can_group(self) -> bool:
+        """Whether the tests have the power for a tie to mean anything."""
+        return self.images == 1 or self.images >= ENOUGH_IMAGES
 
     @property
     def unit(self) -> str:

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cellgauge.study.comparison.standings import UNJUDGED, Row
 from cellgauge.study.examples import LOOKS_PARTIAL
+from cellgauge.study.expected_error import OFFSET
 
 if TYPE_CHECKING:
     from cellgauge.study.comparison.result import Comparison
 
 _NAMES_SHOWN = 2
+#: A rival with more than this many times the best error is not worth naming.
+_WITHIN_REACH = 1.5
 #: From this many cells in several images, drawing more is not worth asking for.
 _PLENTY_OF_CELLS = 200
 
@@ -127,8 +130,12 @@ def _reservations(comparison: Comparison) -> Iterator[str]:
             else "is expected to do worse on other images"
         )
         yield f"{leader.name} scored {number(leader.match_error)} here, but {reason}."
-    if advice.rivals:
-        rivals = _some_of(advice.rivals, _NAMES_SHOWN)
+    reach = _WITHIN_REACH * (standings.errors[best] + OFFSET)
+    close = [name for name in advice.rivals if standings.errors[name] + OFFSET < reach]
+    if advice.rivals and not close:
+        yield f"Its lead is large, but it takes more {standings.unit}s to prove it."
+    elif close:
+        rivals = _some_of(close, _NAMES_SHOWN)
         if standings.cells < _PLENTY_OF_CELLS:
             yield f"{rivals} may yet do better; cells drawn on more images would tell."
         elif standings.images == 1:

@@ -14,7 +14,7 @@ from cellgauge.study.batch import Failure, run_jobs
 from cellgauge.study.examples import LOOKS_PARTIAL, ReadOptions, Source
 from cellgauge.study.expected_error import expected_error, handicap, typical_error
 from cellgauge.study.match_errors import MatchErrors
-from cellgauge.study.ranking import ALPHA, paired_t_test
+from cellgauge.study.ranking import ALPHA, ENOUGH_IMAGES, paired_t_test
 from cellgauge.study.tuned_recipe import Fold, Tuning
 from cellgauge.study.tuning.search import Search, Space
 from cellgauge.study.tuning.subjects import Subject
@@ -22,8 +22,6 @@ from cellgauge.study.tuning.trials import Trials
 
 _FOLDS = 5
 _FEWEST_CELLS = 3
-#: From this many images on, they and not their cells count as the independent samples.
-_ENOUGH_IMAGES = 5
 #: The share of the match error that tuning must remove, on held-out cells, to be kept.
 _LEAST_GAIN = 0.05
 #: Moving the edge by mistake costs about as much as failing to move it, so it needs less proof.
@@ -128,7 +126,7 @@ class Validation:
     def _judge(self, outcome: _Outcome, before: MatchErrors) -> tuple[bool, float]:
         """Return whether an outcome's gain holds up, and its one-sided p-value."""
         after = outcome.held_out
-        if self._image[-1] + 1 >= _ENOUGH_IMAGES:
+        if self._image[-1] + 1 >= ENOUGH_IMAGES:
             before, after = before.pooled(self._image), after.pooled(self._image)
         test = paired_t_test(before.samples, after.samples)
         p = test.p / 2 if test.t > 0 else 1 - test.p / 2

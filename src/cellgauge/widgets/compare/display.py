@@ -9,6 +9,7 @@ import numpy as np
 from magicgui.widgets import ComboBox, Container, Widget
 from napari.components import ViewerModel
 from napari.layers import Layer
+from qtpy.QtWidgets import QSizePolicy
 
 from cellgauge.core.arrays import Array
 from cellgauge.measurements.columns import stacked
@@ -71,6 +72,8 @@ class Display:
         self.table, self.canvas, self.panels = RankedTable(), CompareCanvas(), PanelViewer(viewer)
         self.view = ComboBox(choices=[(one.value, one) for one in View], tooltip=View.__doc__)
         self.plot = ComboBox(choices=[(one.value, one) for one in Plot], tooltip=Plot.__doc__)
+        for choice in (self.view, self.plot):  # Their longest entries must not widen the dock.
+            choice.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.widget = Container(widgets=[buttons, row(self.view, self.plot)], labels=False)
         self.widget.margins = (0, 0, 0, 0)
         layout = self.widget.native.layout()

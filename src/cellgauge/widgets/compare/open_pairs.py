@@ -8,7 +8,7 @@ from napari.layers import Labels, Layer
 
 from cellgauge.widgets.common import layers
 from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
-from cellgauge.widgets.common.pairing import _likely_role, clear_pair
+from cellgauge.widgets.common.pairing import clear_pair, is_result
 
 
 def open_pairs(viewer: ViewerModel) -> dict[Layer, Labels]:
@@ -16,7 +16,7 @@ def open_pairs(viewer: ViewerModel) -> dict[Layer, Labels]:
     images = [one for one in reversed(layers.image_layers(viewer)) if not looks_like_labels(one)]
     candidates: dict[Layer, list[Labels]] = {image: [] for image in images}
     for labels in layers.labels_layers(viewer):
-        if _likely_role(labels) != -2 and (image := _image_under(labels, images)):
+        if not is_result(labels) and (image := _image_under(labels, images)):
             candidates[image].append(labels)
     found = {
         image: own[0] if len(own) == 1 else clear_pair(own)[1] for image, own in candidates.items()

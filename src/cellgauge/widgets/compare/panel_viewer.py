@@ -10,12 +10,14 @@ from napari.components import ViewerModel
 from napari.layers import Image, Layer
 
 from cellgauge.core.arrays import Array
+from cellgauge.widgets.common.controls import timer
 from cellgauge.widgets.common.layers import OVERLAY_KEY, make_canvas_current
 from cellgauge.widgets.compare.compared_image import ComparedImage
 
 #: A cell that is gone to takes about this share of a panel's shorter side.
 _CELL_SHARE = 0.35
 _GAP = 3
+_SETTLE_MS = 100
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class PanelViewer:
         self._before: _View | None = None
         self._panels: list[Image] = []
         self._placement = ""
+        self._camera: dict[str, Any] = {}
+        self._aim_again = timer(lambda: viewer.scene.camera.update(self._camera), _SETTLE_MS)
         self.changing = False
 
     @property
@@ -66,14 +70,13 @@ class PanelViewer:
 
     def go_to(self, position: Any, diameter: float) -> None:
         """Centre every panel on a point in the viewer's coordinates, about a cell of this width."""
-        dims, camera = self._viewer.dims, self._viewer.scene.camera
         for axis in range(-len(position), -2):
-            dims.set_point(axis, position[axis])
-        camera.center = tuple(position[-2:])
-        camera.zoom = _CELL_SHARE * self._panel_size().min() / diameter
+            self._viewer.dims.set_point(axis, position[axis])
+        self._aim(tuple(position[-2:]), _CELL_SHARE * self._panel_size().min() / diameter)
 
     def close(self) -> None:
         """Remove the panels, and restore the user's layers and view."""
+        self._aim_again.stop()
         before, self._before = self._before, None
         if before is None:
             return
@@ -132,8 +135,13 @@ class PanelViewer:
         camera = self._viewer.scene.camera
         centre, zoom, fit = camera.center, camera.zoom, (self._panel_size() / shape).min()
         yield
-        camera.center = centre
-        camera.zoom = zoom * float((self._panel_size() / shape).min() / fit)
+        self._aim(centre, zoom * float((self._panel_size() / shape).min() / fit))
+        # New panels have no size until they are drawn, and a resize before then spoils the zoom.
+        self._aim_again.start()
+
+    def _aim(self, centre: Sequence[float], zoom: float) -> None:
+        self._camera = {"center": centre, "zoom": zoom}
+        self._viewer.scene.camera.update(self._camera)
 
     @contextmanager
     def _rearranging(self) -> Iterator[None]:
