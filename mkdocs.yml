@@ -25,6 +25,7 @@ nav:
       - auto.md
       - methods.md
       - files.md
+      - results.md
       - simulator.md
       - commands.md
       - python.md

@@ -14,7 +14,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 NOTICE = "<!-- Written by scripts/pictures/reference_pages.py; edit that or the code. -->"
 COMMANDS = """# Commands
 
-Each input is a file or a folder. [Whole experiments](experiments.md) says how files pair and what
+Each input is a file or a folder. [The results folder](results.md) says how files pair and what
 is written. Bad input ends in one sentence on stderr and exit code 1.
 """
 PYTHON = """# Python

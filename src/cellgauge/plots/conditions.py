@@ -112,7 +112,7 @@ class ConditionPlot:
             labels = [f"{name[:30]} (n = {n})" for name, n in names]
             axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", **text)
         axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
-        axes.set_ylabel(textwrap.fill(measurement_title(measurement), 30), **text)
+        axes.set_ylabel(textwrap.fill(measurement_title(measurement), 24), **text)
         axes.set_xlabel(f"Bold: {replicate} means. Bar: 95% interval.", **text)
         axes.set_facecolor(self.theme.background)
         axes.tick_params(colors=ink, labelsize=FONT_SIZE)

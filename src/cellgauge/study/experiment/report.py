@@ -153,8 +153,8 @@ def _findings(measurement: str, patches: PatchTotals, differences: list[Differen
     columns = {name: column for name, column in _columns(patches).items() if name in table.index}
     quantity = next((name for name, column in columns.items() if column == measurement), "area")
     first = f"Bias in the checked patches: {bias_sentence(table.loc[[quantity]]).lower()}"
-    about = measurement_title(columns[quantity])
-    return [first, *(f"{about}: {one}" for one in differences if one.column == columns[quantity])]
+    about = "" if columns[quantity] == measurement else "In area, "
+    return [first, *(f"{about}{one}" for one in differences if one.column == columns[quantity])]
 
 
 def _methods_paragraph(settings: RunSettings, records: Sequence[MaskRecord], data: PlotData) -> str:

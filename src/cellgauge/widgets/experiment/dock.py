@@ -10,7 +10,7 @@ from typing import Any
 from magicgui.widgets import ComboBox, Container, LineEdit
 from napari.components import ViewerModel
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QComboBox, QTabWidget
+from qtpy.QtWidgets import QApplication, QComboBox, QTabWidget
 
 from cellgauge.core.errors import InputError
 from cellgauge.core.progress import span
@@ -70,6 +70,8 @@ class ExperimentDock(Dock):
         for key, step in _KEYS.items():
             self.viewer.bind_key(key, lambda _, step=step: self.step(step), overwrite=True)
             self._keys.callback(self.viewer.bind_key, key, None, overwrite=True)
+        if application := QApplication.instance():
+            self.follow(application.aboutToQuit, self._save_everything)
         self._show_recipe(self._recipe)
         self._follow_segment_dock()
         self._show_results(None)
@@ -99,8 +101,7 @@ class ExperimentDock(Dock):
         """Choose the folder for the results, and open those that it holds."""
         if not (folder := folder or self.ask_folder("The folder for the results")):
             return
-        self.save_correction()
-        self._finish_tables()
+        self._save_everything()
         self.display.release()
         self.output = output = Path(folder).resolve()
         self._show_results(None)
@@ -240,9 +241,8 @@ class ExperimentDock(Dock):
     def shut_down(self) -> None:
         """Save the last edits, and leave the tables true."""
         self.closed = True
-        self.save_correction()
         super().shut_down()
-        self._finish_tables()
+        self._save_everything()
         self.display.release()
         self._look_out.stop()
         self._keys.close()
@@ -400,14 +400,16 @@ class ExperimentDock(Dock):
                 self._show_plot(step)
             else:
                 self._tables_are_behind = False
-                saved = f"Saved the figure, the tables and experiment.html in {results.folder}."
+                saved = f"Saved in {results.folder.name}; see experiment.html."
                 lines = [*[saved] * ("plot" in options), *step[:_NOTES_SHOWN]]
                 self.runner.message.say("")
                 self.follower.message.say("\n".join(lines))
 
         self.follower.submit(work, show, "Updating the tables…")
 
-    def _finish_tables(self) -> None:
+    def _save_everything(self) -> None:
+        """Save any edits, and wait until the tables have them."""
+        self.save_correction()
         self.follower.abandon()
         if self.results and self._tables_are_behind:
             self._tables_are_behind = False
