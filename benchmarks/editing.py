@@ -10,6 +10,7 @@ import skimage as ski
 from scipy import ndimage as ndi
 
 from benchmarks.datasets import load
+from benchmarks.held_out import is_fitted
 from cellgauge.core.errors import InputError
 from cellgauge.editing.corrections import accept, cut, delete, split_clump
 from cellgauge.editing.edit import Edit, Point, Region, corner, joint_box
@@ -17,15 +18,11 @@ from cellgauge.editing.outline import outline
 from cellgauge.editing.survey import survey
 from cellgauge.editing.trace import live_wire, trace
 
-OUTLINE_TARGETS = {"u2os": 0.9, "bbbc039": 0.9, "nih3t3": 0.8, "dsb2018": None}
+OUTLINE_TARGETS = {"dsb2018": 0.65, "tissue": 0.75, "bbbc039": 0.9, "kromp": None}
+OUTLINE_TARGETS |= {"u2os": 0.9, "nih3t3": 0.8}
 TRACE_CLICKS = 12
 #: Micronuclei and debris, on which one pixel of edge decides the IoU.
 SPECK_AREA = 60
-
-
-def is_held_out(image_number: int) -> bool:
-    """Tell whether Outline's weights were fitted without this image of a set."""
-    return image_number % 4 == 3
 
 
 def inner_cells(reference: np.ndarray) -> Iterator[Region]:
@@ -50,18 +47,19 @@ def added(edit: Edit, new_id: int) -> Region:
     return Region(edit.box, edit.patch == new_id)
 
 
-def outline_scores(image: np.ndarray, reference: np.ndarray, seed: int) -> list[tuple[float, int]]:
-    """Click once in each cell, each time on an empty layer; return each IoU and true area."""
+def outline_scores(image: np.ndarray, reference: np.ndarray, seed: int) -> list[tuple[float, ...]]:
+    """Click once in each cell, each time on an empty layer.
+
+    Return each outline's IoU, the cell's true area, and the outline's area.
+    """
     random, diameter = np.random.default_rng(seed), survey(image).diameter
     empty, scores = np.zeros(image.shape, np.int32), []
     for cell in inner_cells(reference):
         try:
-            found = iou(
-                cell, added(outline(image, empty, random_point(cell, random), diameter, 1), 1)
-            )
+            found = added(outline(image, empty, random_point(cell, random), diameter, 1), 1)
+            scores.append((iou(cell, found), cell.mask.sum(), found.mask.sum()))
         except InputError:
-            found = 0.0
-        scores.append((found, cell.mask.sum()))
+            scores.append((0.0, cell.mask.sum(), 0))
     return scores
 
 
@@ -76,23 +74,23 @@ def trace_scores(image: np.ndarray, reference: np.ndarray, seed: int) -> list[fl
     return scores
 
 
-def report_accuracy(every: int, seed: int) -> None:
-    print(
-        "| Outline | Cells | IoU ≥ 0.8 | Target | Images not fitted to | Less specks | Median IoU |"
-    )
+def report_accuracy(every: int, seed: int, fitted: bool) -> None:
+    print("| Outline | Cells | IoU ≥ 0.8 | Target | Less specks | Median IoU | Median area |")
     print("|---|---|---|---|---|---|---|")
     for name, target in OUTLINE_TARGETS.items():
+        pairs = enumerate(load(name))
+        chosen = [p for i, p in pairs if fitted or not is_fitted(name, i, p.name, final=False)]
         rows = [
-            (*score, is_held_out(index))
-            for index, pair in list(enumerate(load(name)))[::every]
+            score
+            for index, pair in enumerate(chosen[::every])
             for score in outline_scores(pair.image, pair.reference, seed + index)
         ]
-        scores, areas, unseen = np.array(rows).T
+        scores, areas, outlined = np.array(rows).T
         good = scores >= 0.8
         print(
             f"| `{name}` | {len(good)} | {good.mean():.1%} | {f'{target:.0%}' if target else ''} "
-            f"| {good[unseen == 1].mean():.1%} | {good[areas >= SPECK_AREA].mean():.1%} "
-            f"| {np.median(scores):.3f} |",
+            f"| {good[areas >= SPECK_AREA].mean():.1%} | {np.median(scores):.3f} "
+            f"| {np.median(outlined / areas) - 1:+.1%} |",
             flush=True,
         )
     traced = [s for _, *pair in load("neuroblastoma", every) for s in trace_scores(*pair, seed)]
@@ -142,12 +140,13 @@ def report_latency() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=1, help="use every n-th image; n is odd")
+    parser.add_argument("--every", type=int, default=1, help="use every n-th image")
     parser.add_argument("--seed", type=int, default=0, help="seed of the click points")
+    parser.add_argument("--fitted", action="store_true", help="add the images that were fitted to")
     parser.add_argument("--only", choices=["accuracy", "latency"])
     options = parser.parse_args()
     if options.only != "latency":
-        report_accuracy(options.every, options.seed)
+        report_accuracy(options.every, options.seed, options.fitted)
     if options.only != "accuracy":
         report_latency()
 

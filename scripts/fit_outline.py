@@ -1,85 +1,127 @@
-"""Fit the weights with which Outline ranks its rings: ``python -m scripts.fit_outline``.
+"""Fit the network of the Outline tool: ``python -m scripts.fit_outline START``.
 
-It leaves out every fourth image of each set, which ``benchmarks.editing`` reports separately.
+START is the ``first.bin`` of ``scripts.train_network``. Like that, this run leaves out the images
+that ``benchmarks.held_out`` names, on which ``benchmarks.editing`` scores it.
 """
 
+import argparse
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy import ndimage as ndi
 
 from benchmarks.datasets import load, true_diameter
-from benchmarks.editing import inner_cells, iou, is_held_out, random_point
-from cellgauge.editing.edit import enclosed
-from cellgauge.editing.outline import read_surroundings
-from cellgauge.editing.outline_ranker import WEIGHTS_FILE, measure
-from cellgauge.editing.proposals import propose
+from benchmarks.editing import random_point
+from benchmarks.held_out import is_fitted
+from cellgauge.editing.click_network import (
+    CLICK_CHANNEL,
+    SIDE,
+    WEIGHTS_FILE,
+    View,
+    click_inputs,
+    read_view,
+)
+from cellgauge.editing.edit import Region, corner
+from cellgauge.network.examples import TrainingExample
+from cellgauge.network.model import Model
+from cellgauge.network.optimiser import Optimiser
+from cellgauge.network.training import Schedule, train
+from cellgauge.network.unet import ANSWERS, FOREGROUND, unpack
+from cellgauge.simulation.field import simulate
 
-CLICKS = {"u2os": 2000, "nih3t3": 1300, "bbbc039": 7500, "dsb2018": 1200, "neuroblastoma": 100}
-HIDDEN_UNITS = 16
-WEIGHT_DECAY = 4e-5
-
-
-def examples(name: str, count: int, random: np.random.Generator) -> list[tuple[np.ndarray, list]]:
-    """Return the measures and the IoU of every ring, for random clicks in a set's cells."""
-    cells = []
-    for number, (_, image, reference) in enumerate(load(name)):
-        if reference.any() and not is_held_out(number):
-            is_drawn = random.random(reference.max() + 1) < 0.4
-            layers = np.zeros_like(reference), reference * is_drawn[reference]
-            diameter = true_diameter(reference)
-            cells += [(image, layers, diameter, cell) for cell in inner_cells(reference)]
-    found = []
-    for index in np.resize(random.permutation(len(cells)), count):
-        image, (empty, partly_drawn), diameter, cell = cells[index]
-        point = random_point(cell, random)
-        labels = empty if partly_drawn[point] or random.random() < 0.5 else partly_drawn
-        window, surroundings = read_surroundings(
-            image, labels, point, diameter * random.lognormal(0.02, 0.13)
-        )
-        rings = propose(surroundings)
-        scores = [iou(cell, enclosed(ring, image.shape)) for ring in window.to_image(rings)]
-        found.append((measure(surroundings, rings), scores))
-    return found
+#: Each set's share of the clicks. All may be fitted to under their licences.
+SHARES = {"dsb2018": 0.2, "dsb2018_more": 0.24, "tissue": 0.24, "bbbc039": 0.13, "kromp": 0.11}
+SIMULATED_FIELDS, BATCH = 60, 16
 
 
-def fit(measures: np.ndarray, scores: np.ndarray, random: np.random.Generator) -> dict:
-    """Maximise the expected worth of the ring that a softmax over the merits would pick."""
-    mean, spread = measures.mean(axis=(0, 1)), measures.std(axis=(0, 1))
-    inputs = ((measures - mean) / spread).reshape(-1, len(mean)).astype(np.float32)
-    worth = (scores + expit((scores - 0.79) / 0.03)).astype(np.float32)
-    ideal = softmax(5 * worth, axis=1)
-    sizes = np.cumsum([len(mean), len(mean) * HIDDEN_UNITS, HIDDEN_UNITS, HIDDEN_UNITS])
+class Cell(NamedTuple):
+    """A cell to click on; ``layers`` are an empty reference, and one with some cells drawn."""
 
-    def unpack(flat: np.ndarray) -> tuple[np.ndarray, ...]:
-        direct, hidden, bias, output = np.split(flat.astype(np.float32), sizes[:-1])
-        return direct, hidden.reshape(len(mean), -1), bias, output
+    image: np.ndarray
+    layers: tuple[np.ndarray, np.ndarray]
+    typical_diameter: float
+    region: Region
 
-    def loss(flat: np.ndarray, guidance: float) -> tuple[float, np.ndarray]:
-        direct, hidden, bias, output = unpack(flat)
-        units = np.tanh(inputs @ hidden + bias)
-        log_chance = log_softmax((inputs @ direct + units @ output).reshape(worth.shape), axis=1)
-        chance = np.exp(log_chance)
-        expected = (chance * worth).sum(axis=1, keepdims=True)
-        value = -expected.mean() - guidance * (ideal * log_chance).sum(axis=1).mean()
-        by_merit = (chance * (expected - worth) + guidance * (chance - ideal)).ravel() / len(worth)
-        by_unit = by_merit[:, None] * output * (1 - units**2)
-        slopes = by_merit @ inputs, (inputs.T @ by_unit).ravel(), by_unit.sum(0), by_merit @ units
-        return value + WEIGHT_DECAY * flat @ flat, np.concatenate(slopes) + 2 * WEIGHT_DECAY * flat
 
-    flat = random.normal(0, 0.1, sizes[-1])
-    # The expected worth has poor local optima, so cross-entropy leads the way at first.
-    for guidance in (0.3, 0.02):
-        options = {"maxiter": 150}
-        flat = minimize(loss, flat, (guidance,), "L-BFGS-B", jac=True, options=options).x
-    names = "direct", "hidden", "bias", "output"
-    return {"mean": mean, "spread": spread, **dict(zip(names, unpack(flat), strict=True))}
+def cells_of(pairs: list, share: float, rng: np.random.Generator) -> list[tuple[Cell, float]]:
+    """List the cells of some images, each with its chance; crowded images weigh somewhat more."""
+    cells, weights = [], []
+    for image, reference in (pair for pair in pairs if pair[1].any()):
+        is_drawn = (rng.random(reference.max() + 1) < 0.5)[reference] & (reference > 0)
+        layers, diameter = (np.zeros_like(is_drawn), is_drawn), true_diameter(reference)
+        boxes = [(i, box) for i, box in enumerate(ndi.find_objects(reference), 1) if box]
+        cells += [Cell(image, layers, diameter, Region(b, reference[b] == i)) for i, b in boxes]
+        weights += [len(boxes) ** -0.3] * len(boxes)
+    return list(zip(cells, share * np.divide(weights, sum(weights)), strict=True))
+
+
+def simulated_pair(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Make nuclei, whole cells, or flat shapes as in a saturated image."""
+    kind = rng.choice(["nuclei", "spread", "flat"])
+    seed = int(rng.integers(10**6, 10**9))
+    image, labels = simulate(
+        "spread" if kind == "spread" else "nuclei", shape=(320, 320), seed=seed
+    )
+    if kind == "flat":
+        image = ndi.gaussian_filter((labels > 0).astype(np.float32), rng.uniform(0, 1.2))
+        image += rng.normal(0, rng.uniform(0, 0.05), image.shape)
+    return image, labels
+
+
+def example(cell: Cell, rng: np.random.Generator) -> TrainingExample:
+    """Click a cell, and view it either as the tool first does, or roughly centred and to scale."""
+    click, (box, mask) = random_point(cell.region, rng), cell.region
+    if rng.random() < 0.4:
+        centre, diameter = click, cell.typical_diameter * rng.lognormal(0, 0.3)
+    else:
+        diameter = 2 * math.sqrt(mask.sum() / math.pi) * rng.lognormal(0, 0.25)
+        centre = np.argwhere(mask).mean(axis=0) + corner(box) + rng.normal(0, 0.18 * diameter, 2)
+    angle = rng.uniform(0, 2 * math.pi) if rng.random() < 0.5 else rng.integers(4) * math.pi / 2
+    view, stretch = View.of(centre, diameter, angle), rng.lognormal(0, 0.07)
+    view = view._replace(matrix=view.matrix @ np.diag([stretch, rng.choice([-1, 1]) / stretch]))
+    pixels = read_view(cell.image, view)
+    if rng.random() < 0.5:
+        pixels = (pixels + 0.02) ** rng.lognormal(0, 0.25)
+    if rng.random() < 0.15:
+        pixels = ndi.gaussian_filter(pixels, rng.uniform(0.4, 1.2))
+    if rng.random() < 0.2:
+        pixels += rng.normal(0, rng.uniform(0, 0.25) * pixels.std(), pixels.shape)
+    empty, partly_drawn = cell.layers
+    labels = empty if partly_drawn[click] or rng.random() < 0.4 else partly_drawn
+    inputs = click_inputs(pixels.astype(np.float32), labels, view, click)
+    inside = view.sample(mask, corner(box), beyond="grid-constant")
+    wanted, weights = np.zeros((2, SIDE // 2, SIDE // 2, ANSWERS), np.float32)
+    blocks = inside.reshape(SIDE // 2, 2, SIDE // 2, 2).swapaxes(1, 2)
+    wanted[..., FOREGROUND], weights[..., FOREGROUND] = blocks.reshape(*wanted.shape[:2], 4), 1
+    return TrainingExample(inputs, wanted, weights)
+
+
+def batches(steps: int, rng: np.random.Generator) -> Iterator[list[TrainingExample]]:
+    simulated = [simulated_pair(rng) for _ in range(SIMULATED_FIELDS)]
+    found = cells_of(simulated, 1 - sum(SHARES.values()), rng)
+    for name, share in SHARES.items():
+        pairs = enumerate(load(name))
+        fitted = [pair[1:] for i, pair in pairs if is_fitted(name, i, pair.name, final=False)]
+        found += cells_of(fitted, share, rng)
+    cells, chances = zip(*found, strict=True)
+    for chosen in rng.choice(len(cells), (steps, BATCH), p=chances):
+        yield [example(cells[index], rng) for index in chosen]
 
 
 def main() -> None:
-    random = np.random.default_rng(0)
-    found = [one for name, count in CLICKS.items() for one in examples(name, count, random)]
-    measures, scores = map(np.array, zip(*found, strict=True))
-    np.savez(WEIGHTS_FILE, **fit(measures, scores, random))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("start", type=Path, help="the weights to start from")
+    parser.add_argument("--steps", type=int, default=4500)
+    options = parser.parse_args()
+    parameters = Model.from_bytes(options.start.read_bytes()).parameters()
+    first_layer = next(iter(unpack(parameters).values()))
+    first_layer.weights[:, :, CLICK_CHANNEL:] *= 0.3  # Those channels held other planes.
+    schedule = Schedule(options.steps, rate=2.5e-3, warm_up=50, weight_decay=0.03)
+    train(Optimiser(parameters), batches(options.steps, np.random.default_rng(0)), schedule)
+    WEIGHTS_FILE.write_bytes(Model.of(parameters).to_bytes())
 
 
 if __name__ == "__main__":

@@ -37,16 +37,17 @@ def dock_picture() -> None:
     settle(dock.cell_size)
     dock.start_empty()
     dock.patches.random = np.random.default_rng(4)
-    dock.toolbox.keys["R"]()
-    for patch in range(5):
+    dock.copy_mask.value = False
+    dock.next_patch()
+    for patch in range(3):
         points = centres(truth, np.unique(truth[dock.patches.current])[1:])
         *clicked, last = [point for point in points if not dock.reference.value.data[point]]
-        for point in clicked + [last] * (patch < 4):
+        for point in clicked + [last] * (patch < 2):
             with dock.reporting():
                 dock.toolbox.tool.click(dock.context(), point)
-        if patch < 4:
+        if patch < 2:
             dock.toolbox.keys["K"]()
-    viewer.scene.camera.zoom /= 1.6
+    viewer.scene.camera.zoom /= 1.3
     settle(dock.patches)
     dock.guides.show(dock.reference.value, preview=dock.toolbox.tool.preview(dock.context(), last))
     settle(dock, seconds=0.3)

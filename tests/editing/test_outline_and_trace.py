@@ -7,7 +7,7 @@ from benchmarks.datasets import load
 from benchmarks.editing import outline_scores, trace_scores
 from cellgauge.core.errors import InputError
 from cellgauge.editing.outline import add_outlined, find_edge, outline
-from cellgauge.editing.rings import best_rings, directions, fit_ellipses
+from cellgauge.editing.click_network import View, read_view
 from cellgauge.editing.survey import survey
 from cellgauge.editing.trace import live_wire, trace
 from tests.fields import NINE, discs, photograph
@@ -92,23 +92,18 @@ def test_clicks_that_give_no_cell_say_why(image, labels, point, cause):
         outline(image, labels, point, 24, 1)
 
 
-def test_an_ellipse_has_its_own_moments():
-    stretch = np.array([[1.25, 0.75], [0.75, 1.25]])
-    found = fit_ellipses((directions(400) * 10 @ stretch + (5, 7))[None])
-    assert found.centre[0] == pytest.approx((5, 7))
-    assert found.diameter[0] == pytest.approx(20, rel=1e-3)
-    assert found.stretch[0] == pytest.approx(stretch, rel=1e-3)
+@pytest.mark.parametrize("diameter", [8, 24, 90])
+def test_a_view_shows_the_pixels_that_it_maps_to(diameter):
+    rows, columns = np.indices((600, 700))
+    view = View.of((300, 320), diameter, angle=0.7)
+    points = np.argwhere(np.ones((64, 64)))
+    assert view.from_image(view.to_image(points)) == pytest.approx(points)
+    for axis, ramp in enumerate((rows, columns)):
+        expected = view.to_image(points)[:, axis]
+        assert np.corrcoef(read_view(ramp, view).ravel(), expected)[0, 1] > 0.9999
 
 
-def test_a_stiff_ring_ignores_one_stray_gain():
-    gains = np.zeros((2, 16, 9))
-    gains[:, :, 4], gains[:, 7, 6] = 1, 2
-    limp, stiff = best_rings(gains, np.array([0.01, 1.0]), 3)
-    assert limp.tolist() == [4] * 7 + [6] + [4] * 8
-    assert set(stiff) == {4}
-
-
-def test_the_wire_keeps_to_the_faint_margin_that_was_clicked():
+def test_the_wiredef test_the_wire_keeps_to_the_faint_margin_that_was_clicked():
     body, margin = (discs((120, 120), [(60, 60)], radius) for radius in (30, 40))
     image = photograph(margin, signal=80) + photograph(body, seed=1, noise=0)
     wire = live_wire(image, (20, 60), (60, 100))
@@ -128,6 +123,6 @@ def test_the_survey_finds_the_cells_in_a_corner_of_a_large_image():
 
 def test_real_cells(data_folder):
     _, *nuclei = load("u2os")[3]
-    assert np.mean([score >= 0.8 for score, _ in outline_scores(*nuclei, seed=0)]) > 0.8
+    assert np.mean([score >= 0.8 for score, *_ in outline_scores(*nuclei, seed=0)]) > 0.8
     _, *spread = load("neuroblastoma")[0]
     assert np.median(trace_scores(*spread, seed=0)) > 0.9

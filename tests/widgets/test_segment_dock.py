@@ -8,7 +8,6 @@ import tifffile
 from napari.layers import _layer_actions
 
 import cellgauge as cg
-from cellgauge.core.errors import InputError
 from cellgauge.core.progress import checkpoint
 from cellgauge.methods.registry import METHODS
 from cellgauge.widgets.common import scope
@@ -206,14 +205,6 @@ def test_a_saved_recipe_is_the_one_on_show(viewer, dock, press, tmp_path):
     assert np.array_equal(saved.run(IMAGE), layer.data)
 
 
-def test_other_unnamed_stacks_are_to_be_read_as_the_dock_reads_its_own(viewer, dock):
-    viewer.add_image(np.stack([FIVE] * 5))
-    with pytest.raises(InputError, match="frames or depth"):
-        dock.geometry()
-    choose(dock, "All frames")
-    assert dock.geometry() == {"axes": "TYX"}
-
-
 def save_channels(path, **channels):
     tags = {"axes": "CYX", "Labels": list(channels), "unit": "um"}
     pixels = np.stack(list(channels.values())).astype(np.uint16)
@@ -344,7 +335,6 @@ def test_the_z_step_is_estimated_and_shown_until_it_is_typed(viewer, dock, press
     box.value = "1,0"
     assert reference_of(press()).spacing == (1, 0.5, 0.5)
     assert "z step" not in dock.runner.message.value
-    assert dock.geometry() == {"spacing": (1, 0.5, 0.5)}
     box.value = "-1"
     press()
     assert "above 0" in dock.runner.message.value

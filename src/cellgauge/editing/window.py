@@ -28,10 +28,10 @@ class ImageWindow(NamedTuple):
         return points * self.step + self.origin
 
 
-def read_window(image: Array, box: Box, step: int = 1, hidden: Array | None = None) -> ImageWindow:
+def read_window(image: Array, box: Box, step: int = 1) -> ImageWindow:
     """Read one box of a possibly lazy plane, coarser by about ``step``.
 
-    Pixels become background where they are not finite, or where the plane ``hidden`` is not 0.
+    Pixels become background where they are not finite.
     """
     stride = -(-step // _MOST_AVERAGED)
     block = step // stride
@@ -39,8 +39,6 @@ def read_window(image: Array, box: Box, step: int = 1, hidden: Array | None = No
     raw = np.asarray(image[thinned])
     values = raw.astype(np.result_type(raw.dtype, np.float32))
     blank = ~np.isfinite(values)
-    if hidden is not None:
-        blank |= np.asarray(hidden[thinned]) != 0
     if blank.any():
         known = values[::3, ::3][np.isfinite(values[::3, ::3])]
         values[blank] = np.percentile(known, 10) if known.size else 0

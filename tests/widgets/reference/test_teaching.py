@@ -65,8 +65,9 @@ class Session:
         self.settle()
 
     def settle(self):
-        runners = self.teaching.runner, self.segment.runner, self.dock.cell_size.runner
-        self.qtbot.waitUntil(lambda: not any(runner.busy for runner in runners), timeout=180_000)
+        for part in (self.teaching, self.segment, self.dock.cell_size):
+            part.runner.wait()
+        self.qtbot.wait(20)
 
     @property
     def area(self):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
@@ -92,10 +91,6 @@ class SegmentDock(Dock):
     def recipe(self, recipe: Recipe) -> None:
         self.form.recipe = recipe
         self.runner.message.complain(self.inputs.show_recipe(recipe))
-
-    def geometry(self) -> dict[str, Any]:
-        """Return the axes and z step that the user gave, to read other files in the same way."""
-        return self.inputs.geometry()
 
     def segment(self) -> None:
         """Run the recipe on the chosen image."""

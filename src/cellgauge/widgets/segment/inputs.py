@@ -136,24 +136,6 @@ class SegmentInputs:
             raise InputError("Choose another channel for the nuclei, or a layer of them.")
         return recipe, {}
 
-    def geometry(self) -> dict[str, Any]:
-        """Return the axes and z step that the user gave, for files like this one that lack them."""
-        if (layer := self.image.value) is None:
-            return {}
-        self.z_step.store()
-        geometry: dict[str, Any] = {}
-        if layers.SPACING_KEY in layer.metadata and "Z" in self.scope.value:
-            if layers.image_of(layer).unit != "µm":
-                raise InputError("A z step for other files needs their pixel size in µm.")
-            geometry["spacing"] = layer.metadata[layers.SPACING_KEY]
-        if "?" in layers.leading_axes(layer, guess_channels=False):
-            pairs = zip(self.scope.value, layers.leading_axes(layer), strict=True)
-            axes = "".join(known if chosen == IN_VIEW else chosen for chosen, known in pairs)
-            if "?" in axes:
-                raise InputError('Choose under "Work on" whether such stacks hold frames or depth.')
-            geometry["axes"] = axes + ("YXC" if layer.rgb else "YX")
-        return geometry
-
     def _all_channels(self) -> list[LayerChannel]:
         return [] if self.image.value is None else channels_of(self._viewer, self.image.value)
 

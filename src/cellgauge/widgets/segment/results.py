@@ -205,9 +205,7 @@ class ResultLayers:
         layer = result.layer
         layer.data = data
         if data.ndim == 2:
-            # This clears the history, from which a redo would write the old result's pixels.
-            layer.editable = False
-            layer.editable = True
+            layer._reset_history()  # Or a redo would write the old result's pixels.
         if result.method != method:
             layer.name = result.method = method
             result.name = layer.name
