@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from benchmarks.datasets import load
 from benchmarks.editing import outline_scores, trace_scores
 from cellgauge.core.errors import InputError
-from cellgauge.editing.outline import add_outlined, find_edge, outline
 from cellgauge.editing.click_network import View, read_view
+from cellgauge.editing.outline import add_outlined, find_edge, outline
 from cellgauge.editing.survey import survey
 from cellgauge.editing.trace import live_wire, trace
 from tests.fields import NINE, discs, photograph
@@ -103,7 +103,7 @@ def test_a_view_shows_the_pixels_that_it_maps_to(diameter):
         assert np.corrcoef(read_view(ramp, view).ravel(), expected)[0, 1] > 0.9999
 
 
-def test_the_wiredef test_the_wire_keeps_to_the_faint_margin_that_was_clicked():
+def test_the_wire_keeps_to_the_faint_margin_that_was_clicked():
     body, margin = (discs((120, 120), [(60, 60)], radius) for radius in (30, 40))
     image = photograph(margin, signal=80) + photograph(body, seed=1, noise=0)
     wire = live_wire(image, (20, 60), (60, 100))

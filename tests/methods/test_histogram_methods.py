@@ -2,7 +2,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ckwrap import ckmeans
 from sklearn.cluster import KMeans
 
 import cellgauge as cg
@@ -53,20 +52,38 @@ def test_threshold_takes_levels_beyond_the_image_and_defaults_to_the_mean():
     assert np.array_equal(foreground(image, "threshold"), image > image.mean())
 
 
+def best_cluster_ends(values, weights, k):
+    """Find the least sum of squares by trying every start for the last cluster."""
+    mass, first, second = (np.r_[0, np.cumsum(weights * values**power)] for power in range(3))
+    starts, ends = np.triu_indices(len(mass), 1)
+    cost = np.full((len(mass), len(mass)), np.inf)
+    cost[starts, ends] = second[ends] - second[starts]
+    cost[starts, ends] -= (first[ends] - first[starts]) ** 2 / (mass[ends] - mass[starts])
+    least, choices = cost[0], []
+    for _ in range(k - 1):
+        totals = least[:, None] + cost
+        least = totals.min(axis=0)
+        choices.append(totals.argmin(axis=0))
+    found = [len(values)]
+    for choice in reversed(choices):
+        found.insert(0, int(choice[found[0]]))
+    return found
+
+
 @pytest.mark.parametrize("k", [2, 3, 4, 5, 9])
-def test_exact_clusters_equal_ckwrap(k):
+def test_exact_clusters_have_the_least_sum_of_squares(k):
     rng = np.random.default_rng(k)
     for count in [k, k + 1, *rng.integers(k, 700, 25)]:
         values, weights = np.sort(rng.lognormal(0, 1, count)), rng.uniform(1, 500, count)
-        expected = np.cumsum(np.bincount(ckmeans(values, k, weights=weights).labels))
-        assert exact_clusters(values, weights, k).tolist() == expected.tolist()
+        assert exact_clusters(values, weights, k).tolist() == best_cluster_ends(values, weights, k)
 
 
 @pytest.mark.parametrize("k", [2, 3, 4, 5])
 def test_kmeans_keeps_all_but_the_lowest_cluster_of_a_16_bit_image(k):
     image = skewed_image(k)
-    clusters = ckmeans(image.ravel().astype(float), k).labels.reshape(image.shape)
-    assert np.array_equal(foreground(image, "kmeans", k=k), clusters > 0)
+    values, counts = np.unique(image, return_counts=True)
+    lowest_kept = values[best_cluster_ends(values.astype(float), counts, k)[0]]
+    assert np.array_equal(foreground(image, "kmeans", k=k), image >= lowest_kept)
 
 
 @pytest.mark.parametrize("seed", range(5))

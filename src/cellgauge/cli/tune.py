@@ -58,7 +58,7 @@ def tune(
             f"{output} is not a recipe that tune wrote; move it or choose another name."
         )
     names = lineup.method_names(methods or None, baselines)
-    start = recipe and Recipe.load(recipe)
+    start = Recipe.load(recipe) if recipe else None
     stop = Event()
     usual_handler = signal.signal(signal.SIGINT, lambda *_: stop.set())
     try:

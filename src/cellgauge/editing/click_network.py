@@ -67,7 +67,7 @@ class View(NamedTuple):
     def sample(
         self, values: Array, origin: Array, step: float = 1, beyond: str = "nearest"
     ) -> FloatArray:
-        """Interpolate values whose first pixel lies at ``origin``, and the others ``step`` apart."""
+        """Interpolate values whose first pixel lies at ``origin``, with pixels ``step`` wide."""
         offset = (self.to_image(np.zeros(2)) - origin) / step
         return ndi.affine_transform(
             values, self.matrix / step, offset, (SIDE, SIDE), np.float32, order=1, mode=beyond
@@ -97,7 +97,7 @@ def click_inputs(pixels: FloatArray, labels: Array, view: View, click: Point) ->
 
 
 def clicked_odds(inputs: FloatArray, mirrors: int = 1) -> FloatArray:
-    """Return the log odds that each pixel lies in the clicked cell, as a mean over mirror images."""
+    """Return the log odds that each pixel lies in the clicked cell, averaged over mirrorings."""
     total = np.zeros((SIDE, SIDE), np.float32)
     for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1))[:mirrors]:
         outputs = run_network(Features.of(inputs[::down, ::across], Arena()), _model().layers)

@@ -61,7 +61,7 @@ def find_edge(image: Array, labels: Array, point: Point, diameter: float) -> Flo
             raise InputError("The image is blank around this point.")
         odds = clicked_odds(click_inputs(pixels, labels, view, point), mirrors)
         edge = view.to_image(_edge_near(odds, view.from_image(np.array(point))))
-        length = np.ptp(edge, axis=0).max() * DIAMETER / (_FULLEST * SIDE)
+        length = float(np.ptp(edge, axis=0).max()) * DIAMETER / (_FULLEST * SIDE)
         view = View.of((edge.min(axis=0) + edge.max(axis=0)) / 2, max(_diameter(edge), length))
     return edge
 

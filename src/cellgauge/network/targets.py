@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from cellgauge.core.arrays import FloatArray, IntArray
+from cellgauge.core.arrays import Array, FloatArray, IntArray
 from cellgauge.imaging.kernels import kernel
 from cellgauge.network.crops import Crop
 from cellgauge.network.unet import (
@@ -52,7 +52,7 @@ def targets(crop: Crop) -> tuple[FloatArray, FloatArray]:
     return wanted, weights
 
 
-def _halved(values: FloatArray) -> FloatArray:
+def _halved(values: Array) -> FloatArray:
     pairs = np.add(values[::2], values[1::2], dtype=np.float32)
     return (pairs[:, ::2] + pairs[:, 1::2]) / 4
 

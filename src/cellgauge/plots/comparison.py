@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -32,12 +33,12 @@ def ranking_figure(ranked: Sequence[RankedError], cells: Sequence[Columns]) -> F
     """Draw a figure two columns wide: every contestant's error, and the first ones' scatters."""
     heights = 0.6 + 0.21 * len(ranked), 2.5
     figure = Figure((7.0, sum(heights)), layout="constrained", facecolor=PAPER.background)
-    top, bottom = (
-        figure.add_subfigure(place) for place in figure.add_gridspec(2, height_ratios=heights)
-    )
+    places = figure.add_gridspec(2, height_ratios=heights)
+    top, bottom = figure.add_subfigure(places[0]), figure.add_subfigure(places[1])
     _draw_ranking(top.add_subplot(), ranked)
     series = [measure_series(one, "status") for one in cells]
-    low, legend = fitting_low([one for several in series for one in several]), {}
+    low = fitting_low([one for several in series for one in several])
+    legend: dict[object, Artist] = {}
     for index, (entry, several) in enumerate(zip(ranked, series, strict=False)):
         scatter = Scatter(bottom.add_subplot(1, len(cells), index + 1, box_aspect=1), words=False)
         scatter.show(several, low=low)

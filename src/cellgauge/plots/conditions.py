@@ -127,7 +127,7 @@ def _limits(conditions: Sequence[ConditionPoints]) -> tuple[float, float]:
     low, high = np.percentile(np.concatenate([one.cells for one in conditions]), (1, 99))
     means = np.concatenate([one.replicates for one in conditions])
     margin = (high - low) / 5
-    return min(low - margin, means.min()), max(high + margin, means.max())
+    return float(means.min(initial=low - margin)), float(means.max(initial=high + margin))
 
 
 def _spread(position: int, values: FloatArray, width: float) -> FloatArray:

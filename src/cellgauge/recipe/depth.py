@@ -64,8 +64,8 @@ def link_sections(stack: IntArray) -> IntArray:
             upper[both] * np.int64(count + 1) + lower[both], return_counts=True
         )
         pairs = np.array(np.divmod(keys[np.argsort(-shared, kind="stable")], count + 1))
-        firsts = (np.unique(side, return_index=True)[1] for side in pairs)
-        is_mutual = np.isin(np.arange(len(keys)), np.intersect1d(*firsts))
+        above, below = (np.unique(side, return_index=True)[1] for side in pairs)
+        is_mutual = np.isin(np.arange(len(keys)), np.intersect1d(above, below))
         links.append(pairs[:, is_mutual | ~parted[pairs].any(axis=0)])
     ends = np.hstack(links)
     graph = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count + 1,) * 2)

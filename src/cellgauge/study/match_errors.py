@@ -28,7 +28,7 @@ class MatchErrors(NamedTuple):
     @property
     def mean(self) -> float:
         """The match error; 0 where there is nothing to find and nothing was added."""
-        return float(self.total.sum() / max(self.number.sum(), 1))
+        return float(self.total.sum() / max(float(self.number.sum()), 1))
 
     @property
     def samples(self) -> FloatArray:

@@ -47,7 +47,8 @@ class Doubt(NamedTuple):
     @classmethod
     def total(cls, parts: Sequence[Doubt]) -> Self:
         """Add up the counts."""
-        return cls(*map(sum, zip(cls(), *parts, strict=True)))
+        unsure, possible, size_areas = zip(cls(), *parts, strict=True)
+        return cls(sum(unsure), sum(possible), np.sum(size_areas, axis=0))
 
     @property
     def uncertainty(self) -> float:

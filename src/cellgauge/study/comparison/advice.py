@@ -52,7 +52,8 @@ def advise(
     """Choose the contestant with the lowest expected error on other images like these."""
     if not standings.ranked:
         return Advice()
-    first, disputed = lowest_expected(standings, handicaps), ()
+    first = lowest_expected(standings, handicaps)
+    disputed: tuple[DisputedObject, ...] = ()
     if standings.is_blind:
         first, disputed = _allowing_for_undrawn_objects(standings, first, answers)
     ranking = standings.rankings["match_error"]

@@ -123,9 +123,15 @@ def learn(
             with span(0.7, 1):
                 recipe = drawn.recipe_with(fit(first, drawn.taught, steps, rng))
 
-    figures = (check.before.mean, check.after.mean, check.p) if check else (None, None, None)
-    notes = drawn.notes + (LOOKS_PARTIAL,) * (drawn.looks_partial and not improved)
-    sentences = notes, tuple(unpaired), tuple(map(str, drawn.failures))
-    return LearnedRecipe.of(
-        recipe, Learning(improved, *figures, drawn.cells, drawn.images, *sentences)
+    report = Learning(
+        improved,
+        error_before=check.before.mean if check else None,
+        error_after=check.after.mean if check else None,
+        p=check.p if check else None,
+        cells=drawn.cells,
+        images=drawn.images,
+        notes=drawn.notes + (LOOKS_PARTIAL,) * (drawn.looks_partial and not improved),
+        unpaired=tuple(unpaired),
+        failures=tuple(map(str, drawn.failures)),
     )
+    return LearnedRecipe.of(recipe, report)

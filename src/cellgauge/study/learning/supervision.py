@@ -47,9 +47,8 @@ class Supervision(NamedTuple):
         complete = np.zeros(found.shape, bool)
         for box in region.complete_boxes:
             complete[box] = True
-        drawn, found, complete = (
-            a.reshape(shape) for a in (region.reference.data, found, complete)
-        )
+        complete = complete.reshape(shape)
+        drawn, found = region.reference.data.reshape(shape), found.reshape(shape)
         if region.planes:
             # Objects are judged by their sections in the drawn planes.
             is_drawn = np.isin(np.arange(len(found)), region.planes)[:, None, None]

@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
         gains = old - new
         noise = gains.std(ddof=1) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
         needed = self.share * old.mean(), self.standard_errors * noise, self.risk / images
-        return bool(gains.mean() > max(needed))
+        return bool(gains.mean() > np.max(needed))
 
 
 FOR_EDGE = Evidence(0.02, 1.0, 0.02)

@@ -90,7 +90,7 @@ def tune(
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
     template = TunedRecipe.of(start or Recipe.create(), None)
-    channels = {"channel": channel, "nuclei": nuclei}
+    channels: dict[str, Any] = {"channel": channel, "nuclei": nuclei}
     template = replace(template, **{k: v for k, v in channels.items() if v is not None})
     candidates = dict(named_recipes(template, method_names(methods)))
     first = _holding({template.method: template} if start else candidates, fixed)
@@ -98,7 +98,8 @@ def tune(
     patterns = pattern, reference_pattern
     sources, unpaired = gather(images, references, None, None, patterns, channel_files)
     options = ReadOptions(partial, include_border, axes, spacing, template.outlined_channel)
-    (name, recipe), notes = next(iter(first.items())), []
+    name, recipe = next(iter(first.items()))
+    notes: list[str] = []
     try:
         with monitored(progress, cancel), worker_budget(workers):
             sample = Sample([sources[i] for i in rng.permutation(len(sources))], options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import cast
 
 import numpy as np
 from qtpy.QtCore import Qt
@@ -89,7 +90,7 @@ class Legend(QWidget):
         context = QAbstractTextDocumentLayout.PaintContext()
         context.palette = self.palette()
         painter = QPainter(self)
-        self.document.documentLayout().draw(painter, context)
+        cast(QAbstractTextDocumentLayout, self.document.documentLayout()).draw(painter, context)
         painter.end()
 
 

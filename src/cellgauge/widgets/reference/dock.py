@@ -295,8 +295,8 @@ class ReferenceDock(Dock):
         if self.toolbox.tool is None or self.toolbox.tool.name in ("Own box", "Not a cell"):
             self.toolbox.keys["O"]()
         self.patches.go_to(box, self.copy_mask.value, is_picked)
-        if mask not in (None, self.reference.value):
-            mask.visible = self.toolbox.tool.needs_mask  # Its cells would pass for drawn ones.
+        if (tool := self.toolbox.tool) and mask not in (None, self.reference.value):
+            mask.visible = tool.needs_mask  # Its cells would pass for drawn ones.
         self._highlight_next_step()
 
     def _complete(self) -> None:

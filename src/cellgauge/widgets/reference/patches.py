@@ -81,7 +81,7 @@ class PatchControls:
     @property
     def current(self) -> Box | None:
         """The box of the patch being drawn."""
-        return self.open and self.open.box
+        return self.open.box if self.open else None
 
     def random_box(self, side: int) -> Box:
         """Choose a box of the plane in view that is not complete yet."""
@@ -97,15 +97,16 @@ class PatchControls:
         context = self._context()
         edited, plane = context.edited, context.plane
         around = grow_box(box, box[0].stop - box[0].start, plane.shape)
-        mask = context.mask if context.mask_layer not in (None, edited.layer) else None
+        source = None if context.mask_layer is edited.layer else context.mask_layer
+        mask = None if source is None else context.mask
         judged = context.labels if edited.is_a_mask else mask
         found = None if judged is None else np.array(judged[around])
         with edited.one_undo_step():
             self._withdraw_copies()
             first, copied = edited.new_id(), None
-            if copy_mask and mask is not None and not edited.is_a_mask:
-                edit = copy_cells(context.labels, mask, box, self._boxes_in_view(), first)
-                context.commit(edit, Origin("copied", context.mask_layer.name))
+            if copy_mask and source is not None and not edited.is_a_mask:
+                edit = copy_cells(context.labels, context.mask, box, self._boxes_in_view(), first)
+                context.commit(edit, Origin("copied", source.name))
                 copied = Edit(plane.layer_box(edit.box), edit.patch)
             boxes = plane.layer_box(box), is_picked, plane.layer_box(around)
             self._set_open(OpenPatch(*boxes, found, copied, range(first, edited.new_id())))

@@ -78,8 +78,9 @@ class Teaching:
         """Whether the switch is on, and the mask came from a recipe that can learn."""
         mask = self._mask()
         # The Experiment dock learns from the masks that it keeps saved.
-        is_ours = mask is not None and SAVE_KEY not in mask.metadata
-        recipe = mask.metadata.get(RECIPE_KEY) if is_ours else None
+        if mask is None or SAVE_KEY in mask.metadata:
+            return False
+        recipe = mask.metadata.get(RECIPE_KEY)
         can_learn = recipe is not None and recipe.declared_method.uses_model
         return bool(can_learn and self.keep_learning.value and has_window(self._viewer))
 

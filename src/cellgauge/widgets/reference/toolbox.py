@@ -41,10 +41,10 @@ class Toolbox:
         self.buttons: dict[str, PushButton] = {}
         self.keys: dict[str, Callable[[], object]] = {}
         self.hint = Message(lines=2)  # So that the buttons below stay put from tool to tool.
-        for kind in (tools.OutlineTool, tools.TraceTool, tools.AcceptTool):
-            self.add_tool(kind())
-        for kind in (tools.CutTool, tools.MergeTool, tools.DeleteTool):
-            self.add_tool(kind())
+        adding = tools.OutlineTool(), tools.TraceTool(), tools.AcceptTool()
+        correcting = tools.CutTool(), tools.MergeTool(), tools.DeleteTool()
+        for tool in (*adding, *correcting):
+            self.add_tool(tool)
         self.add_action("New cell", "N", _BRUSH, self._new_cell)
         self.add_tool(tools.FillTool())
 

@@ -124,8 +124,9 @@ class SegmentDock(Dock):
             image, cells = self.image.value, self.inputs.whole_cells.value
             if not isinstance(cells, str):  # The tools must follow the edges of the cells.
                 image = cells.layer
-                if cells.index is not None and not image.rgb:
-                    layers.move_slider(self.viewer, image, channel_axis(image), cells.index)
+                axis = None if image.rgb else channel_axis(image)
+                if axis is not None and cells.index is not None:
+                    layers.move_slider(self.viewer, image, axis, cells.index)
             show_dock(self.viewer, "Reference").improve(mask, image)
 
     def layers_changed(self) -> None:

@@ -175,13 +175,13 @@ class SegmentInputs:
         is_given = nuclei == GIVEN_NUCLEI
         read, cells = (channel, None) if nuclei is None else (None if is_given else nuclei, channel)
         found = {name: self._find(name) for name in (read, cells) if name is not None}
-        if own := found.get(read):
+        if read is not None and (own := found[read]):
             self.image.value = self.image.value if keep_layer else own.layer
             if own.index is not None:
                 self.channel.value = own.index
         self.list_channels()
         others = self._all_channels()[:1] if is_given and cells is None else []
-        grown = found.get(cells) or next(iter(others), RING)
+        grown = (None if cells is None else found[cells]) or next(iter(others), RING)
         self.whole_cells.value = NO_GROWTH if nuclei is None else grown
         if nuclei is not None and not is_given and grown != RING:
             self.seeds.value = None
