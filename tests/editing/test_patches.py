@@ -14,7 +14,7 @@ def test_patches_cover_every_pixel_once():
         boxes.append(next_patch(covered.shape, 50, boxes, random))
         covered[boxes[-1]] += 1
     assert (covered == 1).all()
-    with pytest.raises(InputError, match="No patch is left"):
+    with pytest.raises(InputError, match="Every patch"):
         next_patch(covered.shape, 50, boxes, random)
 
 

@@ -27,5 +27,5 @@ def test_numbers_come_back_exactly(tmp_path):
     with Table() as table:
         table.add({"value": values})
         table.save(tmp_path / "a.csv")
-    saved = pd.read_csv(tmp_path / "a.csv", float_precision="round_trip")
+    saved = pd.read_csv(tmp_path / "a.csv")
     np.testing.assert_array_equal(saved.value, values)

@@ -37,7 +37,7 @@ def test_ten_cells_teach_it_another_labs_edge(share):
 
 
 def test_it_starts_from_the_advice_and_returns_that_if_nothing_beats_it():
-    dim = photograph(NINE, signal=200) + 4000 * (NINE <= 3)
+    dim = photograph(NINE, signal=200) + 4000 * np.isin(NINE, [1, 2, 3])
     methods, reference = ["otsu", "llbwip"], cg.segment(dim, "llbwip")
     recipe = cg.tune(dim, reference, methods=methods)
     assert (

@@ -263,9 +263,7 @@ def test_a_method_has_one_row_and_keeps_its_colour(dock, viewer, try_all, finish
     assert table.shown[0].colour == colours["kmeans"] != colours["otsu"]
 
 
-def test_all_open_images_with_a_reference_are_compared_and_reported(
-    dock, viewer, finish, tmp_path, monkeypatch
-):
+def test_all_open_images_with_a_reference_are_compared_and_reported(dock, viewer, finish, tmp_path):
     images = {"well 1": IMAGE, "well 10": photograph(NINE, 1), "well 2": photograph(NINE[:100], 2)}
     references = [LOOSE, NINE, LOOSE[:100]]
     for (name, image), reference in zip(images.items(), references, strict=True):
@@ -281,7 +279,7 @@ def test_all_open_images_with_a_reference_are_compared_and_reported(
     dock.display.go_to(20)
     assert (dock.image.value.name, dock.reference.value.name) == ("well 2", "well 2_mask")
     assert viewer.layers["▸ otsu"].data.shape[:2] == (100, 160)
-    monkeypatch.setattr(dock, "ask_folder", lambda title: tmp_path)
+    dock.ask_folder = lambda title: tmp_path
     for folder in ("comparison", "comparison 2"):
         dock.save_button.native.click()
         finish(dock)

@@ -160,7 +160,7 @@ def test_a_corrected_result_is_saved_as_that_result(
     dock.files.save()
     assert [file.name for file in images.iterdir()] == ["a.tif"]
     assert len(np.unique(cg.read_labels(results / "a.tif"))) == 1 + 8
-    assert len(pd.read_csv(results / "cells.csv")) == 8
+    assert len(pd.read_csv(results / "measurements.csv")) == 8
 
 
 def test_an_unwritable_data_folder_is_reported(viewer, ready, hand, qtbot, user_data):

@@ -29,7 +29,7 @@ def backdrop(pixels: Array, layer: Image, cells: BoolArray) -> Array:
     is_known = np.isfinite(sample)
     low, high = layer.contrast_limits
     if [low, high] == list(layer.contrast_limits_range) and is_known.any():
-        low, high = np.percentile(sample[is_known], (5, 99.8))
+        low, high = np.percentile(sample[is_known], (25, 99.8))
     width, gamma = np.float32((high - low) or 1), layer.gamma
     if (is_known & in_cells).any():
         dim = (np.percentile(sample[is_known & in_cells], _DIM_PERCENTILE) - low) / width

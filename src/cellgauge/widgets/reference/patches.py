@@ -85,12 +85,12 @@ class PatchControls:
 
     def random_box(self, side: int) -> Box:
         """Choose a box of the plane in view that is not complete yet."""
-        context = self._context()
+        shape = self._context().labels.shape
         if self._is_plane_complete():
             raise InputError(
                 "The image is complete; under More, tick “Only some cells are drawn” to sample it."
             )
-        return next_patch(context.labels.shape, side, self._boxes_in_view(), self.random)
+        return next_patch(shape, side, self._boxes_in_view(), self.random)
 
     def go_to(self, box: Box, copy_mask: bool, is_picked: bool = False) -> None:
         """Open a patch in the plane in view, as one undo step, and zoom to it."""
