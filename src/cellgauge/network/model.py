@@ -28,7 +28,7 @@ class Model:
     ----------
     content
         Every parameter, in the order of ``unet.LAYERS``, as little-endian float16. In a learned
-        model, the diameter of the cells that it learnt from follows.
+        model, its ``diameter`` and ``size_factor`` follow.
     digest
         A hash of them.
     learnt_from
@@ -48,14 +48,17 @@ class Model:
         return type(self), (self.content, self.learnt_from)
 
     @classmethod
-    def of(cls, parameters: FloatArray, diameter: float | None = None) -> Self:
+    def of(
+        cls, parameters: FloatArray, diameter: float | None = None, size_factor: float = 1.0
+    ) -> Self:
         """Round a vector of parameters to the stored precision."""
-        return cls(np.append(parameters, diameter or []).astype(_STORED).tobytes())
+        learnt = [diameter, size_factor] if diameter else []
+        return cls(np.append(parameters, learnt).astype(_STORED).tobytes())
 
     @classmethod
     def from_bytes(cls, compressed: bytes) -> Self:
         """Read what :meth:`to_bytes` wrote."""
-        sizes = PARAMETERS * _STORED.itemsize, (PARAMETERS + 1) * _STORED.itemsize
+        sizes = PARAMETERS * _STORED.itemsize, (PARAMETERS + 2) * _STORED.itemsize
         try:
             content = zlib.decompressobj().decompress(compressed, sizes[1] + 1)
         except zlib.error:
@@ -78,6 +81,11 @@ class Model:
     def diameter(self) -> float | None:
         """The typical diameter of a user's cells in pixels; ``None`` unless it has learnt them."""
         return next(map(float, np.frombuffer(self.content, _STORED)[PARAMETERS:]), None)
+
+    @property
+    def size_factor(self) -> float:
+        """The diameter of a user's drawn cells over the one that these weights measure there."""
+        return next(map(float, np.frombuffer(self.content, _STORED)[PARAMETERS + 1 :]), 1.0)
 
     @cached_property
     def layers(self) -> Layers:

@@ -17,8 +17,9 @@ from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
 from cellgauge.network.prediction import predict
 
-#: An object stays only if the log odds reach this somewhere in it.
-_SURE_ODDS = 2.0
+#: An object stays only if the log odds reach this somewhere in it. A few steps of learning leave
+#: a model less sure of everything, so a learned one needs less.
+_SURE_ODDS, _LEARNED_SURE_ODDS = 2.0, 1.0
 #: People include the faint margin of a large nucleus, which resampling hides from the network.
 #: So between these diameters, in pixels, the outline's log odds fall from 0 to this value.
 _MARGIN_DIAMETERS, _MARGIN_ODDS = (55.0, 80.0), -0.9
@@ -70,7 +71,7 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
     maps, grid = plane.derive(predict, model), Grid.over(plane)
     # A learned model has been shown where its user draws the outline, and nothing may undo that.
     margin = np.interp(plane.diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)) * (not model.diameter)
-    sure = _SURE_ODDS - 2.5 * settings.sensitivity
+    sure = (_LEARNED_SURE_ODDS if model.diameter else _SURE_ODDS) - 2.5 * settings.sensitivity
     outline = min(float(margin), sure - 1)
     height, width = plane.pixels.shape
     rows = max(_BAND_PIXELS // width, 32)

@@ -52,11 +52,11 @@ def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
         # A model that has learnt a few cells tells sizes best near theirs.
         best = max(best, _look(pixels, network_step(model.diameter), model), key=_nuclei_seen)
         if best.nuclei > _ENOUGH_NUCLEI / 2:
-            return best.diameter
+            return best.diameter * model.size_factor
     for step in _STEPS:
         if best.nuclei < _ENOUGH_NUCLEI and max(pixels.shape) / step >= DIAMETER:
             best = max(best, _look(pixels, step, model), key=_nuclei_seen)
-    return best.diameter
+    return best.diameter * model.size_factor
 
 
 def _look(pixels: FloatArray, step: float, model: Model) -> _Sighting:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cellgauge.core.progress import checkpoint
 from cellgauge.imaging.threads import parallel_map
+from cellgauge.methods.auto.scale import measure_diameter
 from cellgauge.network.crops import random_crop
 from cellgauge.network.examples import TrainingExample
 from cellgauge.network.grid import network_step
@@ -24,6 +25,8 @@ _BATCHES_AT_ONCE, _USES = 4, 3
 _RATE, _WARM_UP = 3e-3, 3
 #: The share of crops far from the network's scale, which teach it to tell these cells' size.
 _OFF_SCALE = 0.12
+_SIZE_WEIGHT = 3
+_REGIONS_MEASURED, _LARGEST_FACTOR = 5, 1.4
 
 
 def fit(model: Model, taught: Sequence[Supervision], steps: int, rng: np.random.Generator) -> Model:
@@ -34,7 +37,20 @@ def fit(model: Model, taught: Sequence[Supervision], steps: int, rng: np.random.
     diameter = float(np.median([each.image.diameter for each in taught]))
     optimiser = Optimiser(model.parameters())
     train(optimiser, _batches(taught, diameter, steps, rng), Schedule(steps, _RATE, _WARM_UP))
-    return Model.of(optimiser.parameters, diameter)
+    factor = _size_factor(Model.of(optimiser.parameters, diameter), taught)
+    return Model.of(optimiser.parameters, diameter, factor)
+
+
+def _size_factor(model: Model, taught: Sequence[Supervision]) -> float:
+    """Compare the drawn diameters with those that a model measures in the same regions.
+
+    A model that has learnt to reject small objects, say, takes the rest for larger than they are.
+    """
+    ratios = []
+    for image in (each.image for each in taught[:_REGIONS_MEASURED]):
+        plane = np.count_nonzero(image.labels, axis=(1, 2)).argmax()
+        ratios.append(image.diameter / measure_diameter(image.pixels[plane], 0, model))
+    return float(np.clip(np.median(ratios), 1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
 
 
 def _batches(
@@ -69,6 +85,8 @@ def _example(
     planes = levels ** math.exp(rng.normal(0, 0.15)) - 0.02
     varied = Conditions(0, math.exp(rng.normal(0, 0.3)), sharpness + rng.normal(0, 0.025))
     example = TrainingExample.of(crop._replace(planes=planes.astype(np.float32)), varied)
+    # Size is taught inside cells alone, or false objects of one size would bias it to the others.
+    example.weights[..., SIZE] *= _SIZE_WEIGHT * example.wanted[..., SIZE].sum(-1, keepdims=True)
     if is_off_scale:
         example.weights[..., : SIZE.start] *= 0.3
     return example
