@@ -1,5 +1,5 @@
 site_name: cellgauge
-site_description: Segment cells, and see cell by cell how each method fails
+site_description: Segment cells, teach the mask, and know how far to trust it
 theme:
   name: material
   font: false
@@ -16,13 +16,16 @@ nav:
   - tutorial.md
   - Jobs:
       - segment.md
+      - teaching.md
+      - experiments.md
+      - measurements.md
       - reference.md
       - scoring.md
       - scatter.md
       - compare.md
-      - experiments.md
   - Reference:
       - auto.md
+      - learning.md
       - methods.md
       - files.md
       - results.md

@@ -114,7 +114,7 @@ def batches(steps: int, rng: np.random.Generator) -> Iterator[list[TrainingExamp
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("start", type=Path, help="the weights to start from")
-    parser.add_argument("--steps", type=int, default=4500)
+    parser.add_argument("--steps", type=int, default=8000)
     options = parser.parse_args()
     parameters = Model.from_bytes(options.start.read_bytes()).parameters()
     first_layer = next(iter(unpack(parameters).values()))

@@ -9,7 +9,7 @@ from cellgauge.plots.colours import MASK_COLOUR, REFERENCE_COLOUR, STATUS_STYLES
 from cellgauge.plots.export import save_figure
 from cellgauge.plots.scatter import Scatter
 from cellgauge.plots.series import status_series
-from cellgauge.simulation.demo import demo_field
+from cellgauge.simulation.demo import crowded_field
 from scripts.pictures.screens import IMAGES, photograph, save, settle
 
 ROWS, COLUMNS = np.ogrid[-100:100, -150:150]
@@ -58,7 +58,7 @@ def dock() -> Image.Image:
 
     from cellgauge.widgets.common.tabs import show_dock
 
-    image, truth = demo_field()
+    image, truth = crowded_field()
     viewer = napari.Viewer()
     viewer.window.resize(1366, 700)
     viewer.add_image(image, name="nuclei")

@@ -9,6 +9,7 @@ import pytest
 
 import cellgauge as cg
 from cellgauge.widgets import coelho, samples
+from cellgauge.widgets.common.tabs import find_dock
 from cellgauge.widgets.demo import open_demo
 from tests.fields import NINE
 
@@ -51,9 +52,15 @@ def test_a_changed_or_missing_download_is_refused(served):
         samples.u2os_nuclei()
 
 
-def test_the_demo_opens_scored(viewer, qtbot):
+def test_the_demo_opens_scored_and_its_mask_improves(viewer, qtbot):
     open_demo(viewer)
     metrics = viewer.window.dock_widgets["Metrics (cellgauge)"]
     qtbot.waitUntil(lambda: metrics.evaluation is not None, timeout=180_000)
     assert len(metrics.evaluation.cells) == viewer.layers["reference"].data.max()
+    find_dock(viewer, "Reference").teaching.runner.wait()
+    find_dock(viewer, "Segment").runner.wait()
+    default = cg.evaluate(cg.segment(viewer.layers[0].data), viewer.layers["reference"].data)
+    qtbot.waitUntil(
+        lambda: metrics.evaluation.summary.match_error < 0.6 * default.summary.match_error
+    )
     viewer.window.remove_dock_widget("all")

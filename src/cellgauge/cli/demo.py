@@ -20,7 +20,7 @@ def demo(
         ),
     ] = None,
 ) -> None:
-    """Open napari with a sample, its reference and the docks, already scored.
+    """Open napari on a scored sample, whose mask then learns from three corrected patches.
 
     Without a display, it runs the same job through the commands and says where the pictures are.
 
@@ -48,25 +48,28 @@ def _run_commands(context: typer.Context, folder: Path) -> None:
     from cellgauge.core.atomic import atomic_path
     from cellgauge.io.labels import write_labels
     from cellgauge.io.output import writing_files
-    from cellgauge.simulation.demo import demo_field
+    from cellgauge.simulation.demo import autofluorescent_section, drawn_patches
 
-    images, references, masks, scores = (
-        folder / name for name in ("images", "references", "masks", "scores")
+    images, references, patches, recipe = (
+        str(folder / name) for name in ("images", "references", "patches", "recipe.json")
     )
-    field = demo_field()
+    before, after = folder / "before", folder / "after"
+    field = autofluorescent_section()
     with writing_files(folder) as staging:
         with atomic_path(staging / "images" / "simulated.tif") as draft:
             tifffile.imwrite(draft, field.image)
         write_labels(staging / "references" / "simulated.tif", field.labels)
+        write_labels(staging / "patches" / "simulated.tif", drawn_patches(field.labels))
     for command in (
-        ["segment", str(images), "-o", str(masks)],
-        ["evaluate", str(masks), str(references), "-o", str(scores)],
+        ["segment", images, "-o", str(before / "masks")],
+        ["evaluate", str(before / "masks"), references, "-o", str(before / "scores")],
+        ["learn", images, patches, "-o", recipe],
+        ["segment", images, "-o", str(after / "masks"), "--recipe", recipe],
+        ["evaluate", str(after / "masks"), references, "-o", str(after / "scores")],
     ):
         say(f"$ cellgauge {' '.join(command)}")
         if code := context.find_root().command.main(command, standalone_mode=False):
             raise typer.Exit(code)
     say("The pictures are:")
-    for picture in sorted(
-        p for f in (masks, scores) for p in f.iterdir() if p.suffix in (".png", ".jpg")
-    ):
+    for picture in (*sorted(before.glob("*/*.png")), *sorted(after.glob("*/*.png"))):
         say(f"  {picture.resolve()}")

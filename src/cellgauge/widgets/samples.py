@@ -6,13 +6,13 @@ import numpy as np
 
 import cellgauge as cg
 from cellgauge.core.image import single_channel
-from cellgauge.simulation.demo import demo_field
+from cellgauge.simulation.demo import crowded_field
 from cellgauge.widgets.common.layers import OPACITY, LayerData
 
 
 def simulated_field() -> list[LayerData]:
     """Simulate crowded nuclei of uneven brightness, with their truth."""
-    return _as_layers("simulated nuclei", *demo_field())
+    return _as_layers("simulated nuclei", *crowded_field())
 
 
 def spread_cells() -> list[LayerData]:
