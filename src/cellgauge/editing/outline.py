@@ -10,6 +10,7 @@ from cellgauge.core.arrays import Array, FloatArray
 from cellgauge.core.errors import InputError
 from cellgauge.editing.click_network import SIDE, View, click_inputs, clicked_odds, read_view
 from cellgauge.editing.edit import Edit, Point, add_cell, box_around, check_inside, enclosed
+from cellgauge.methods.auto.method import outline_odds
 from cellgauge.network.unet import DIAMETER
 
 #: The mirror images that are averaged in each round. All rounds but the last only aim the next.
@@ -60,6 +61,7 @@ def find_edge(image: Array, labels: Array, point: Point, diameter: float) -> Flo
         if np.ptp(pixels) == 0:
             raise InputError("The image is blank around this point.")
         odds = clicked_odds(click_inputs(pixels, labels, view, point), mirrors)
+        odds -= outline_odds(view.step * DIAMETER)
         edge = view.to_image(_edge_near(odds, view.from_image(np.array(point))))
         length = float(np.ptp(edge, axis=0).max()) * DIAMETER / (_FULLEST * SIDE)
         view = View.of((edge.min(axis=0) + edge.max(axis=0)) / 2, max(_diameter(edge), length))

@@ -70,9 +70,9 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
         return label(plane.pixels > level)
     maps, grid = plane.derive(predict, model), Grid.over(plane)
     # A learned model has been shown where its user draws the outline, and nothing may undo that.
-    margin = np.interp(plane.diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)) * (not model.diameter)
+    margin = 0.0 if model.diameter else outline_odds(plane.diameter)
     sure = (_LEARNED_SURE_ODDS if model.diameter else _SURE_ODDS) - 2.5 * settings.sensitivity
-    outline = min(float(margin), sure - 1)
+    outline = min(margin, sure - 1)
     height, width = plane.pixels.shape
     rows = max(_BAND_PIXELS // width, 32)
 
@@ -84,6 +84,11 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
     keep[grid.coarse_labels(objects)[maps.coarse_foreground > sure]] = True
     _erase_others(objects.ravel(), keep)
     return objects
+
+
+def outline_odds(diameter: float) -> float:
+    """Return the log odds at which people outline nuclei of this diameter."""
+    return float(np.interp(diameter, _MARGIN_DIAMETERS, (0, _MARGIN_ODDS)))
 
 
 def level_of_mask(plane: Plane) -> float | None:
