@@ -15,6 +15,10 @@ from cellgauge.plots.colours import PAPER, SERIES_COLOURS, Theme
 from cellgauge.plots.guides import FONT_SIZE
 
 _UNITS = {"_um2": " (µm²)", "_um3": " (µm³)", "_um": " (µm)"}
+_IN_PIXELS = {
+    *("area", "nucleus_area", "cytoplasm_area"),
+    *("diameter", "major_axis", "minor_axis", "perimeter"),
+}
 _GOLDEN = (5**0.5 - 1) / 2
 #: Names stand upright, in a few short lines, for up to this many conditions.
 _MOST_UPRIGHT = 4
@@ -45,7 +49,8 @@ def measurement_title(name: str) -> str:
     """Turn a column's name, such as ``area_um2``, into words."""
     unit = next((ending for ending in _UNITS if name.endswith(ending)), "")
     words = name.removesuffix(unit).replace("nucleus_cytoplasm", "nucleus/cytoplasm")
-    return words[0].upper() + words[1:].replace("_", " ") + _UNITS.get(unit, "")
+    in_pixels = " (pixels)" * (name in _IN_PIXELS)
+    return words[0].upper() + words[1:].replace("_", " ") + _UNITS.get(unit, in_pixels)
 
 
 class ConditionPlot:

@@ -1,15 +1,11 @@
 """The comparison in words for the methods section of a paper."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from cellgauge import __version__
-from cellgauge.methods.method import Method
-from cellgauge.methods.registry import SPLITTERS
-from cellgauge.methods.splitter import Splitter
-from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.comparison.wording import counted, listed, number
+from cellgauge.study.recipe_in_words import method_in_words, recipe_sentences
 
 if TYPE_CHECKING:
     from cellgauge.study.comparison.result import Comparison
@@ -17,7 +13,7 @@ if TYPE_CHECKING:
 _ORIGINS = {
     "drawn": "given as labels or drawn by hand",
     "traced": "traced along their edges",
-    "outlined": "outlined semi-automatically from a click",
+    "outlined": "outlined from a click by a convolutional network",
     "copied": "accepted from a segmentation",
 }
 
@@ -35,26 +31,7 @@ def _method(comparison: Comparison) -> Iterable[str]:
     if (recipe := comparison.recipe) is None:
         yield f"Cells were segmented with {name}, and the segmentation was evaluated in {software}."
         return
-    channel = "" if recipe.channel is None else f" in channel {recipe.channel}"
-    yield f"Cells were segmented{channel} in {software} with {_in_words(recipe)}."
-    splitter = SPLITTERS[recipe.split]
-    if splitter.description and not recipe.keeps_labels:
-        yield f"Touching cells were separated by {_cited(splitter)}."
-    specs = recipe.specs
-    changed = [
-        f"{specs[name].label.lower()}: {_value(value)} {specs[name].unit}".strip()
-        for name, value in recipe.settings.items()
-        if value != specs[name].default and name != "background"
-    ]
-    if changed:
-        yield f"Settings were the defaults, except for these: {'; '.join(changed)}."
-    elif recipe.keeps_labels:
-        yield "All settings were the defaults."
-    else:
-        yield (
-            "Settings were the defaults: the cell diameter was estimated from each image, holes "
-            "were filled, and objects under a third of that diameter across were discarded."
-        )
+    yield from recipe_sentences(recipe)
     if held_out := comparison.standings.total(name, "held_out"):
         yield (
             f"The settings were tuned to {counted(held_out, 'reference cell')}, each of which was "
@@ -97,7 +74,7 @@ def _reference(comparison: Comparison) -> Iterable[str]:
 def _rivals(comparison: Comparison) -> Iterable[str]:
     if others := comparison.advice.order[1:]:
         recipes = comparison.recipes
-        words = [_in_words(recipes[name]) if name in recipes else name for name in others]
+        words = [method_in_words(recipes[name]) if name in recipes else name for name in others]
         # Two recipes of one method would read the same.
         words = [
             f'{text}, as in the recipe "{name}"'
@@ -130,7 +107,9 @@ def _result(comparison: Comparison) -> Iterable[str]:
             "It was preferred to the method with the lowest measured error because its error was "
             "expected to be lower on further images."
         )
-    if others:
+    if others and not standings.can_group:
+        yield "There were too few images for tests of significance."
+    elif others:
         ranking = standings.rankings["match_error"]
         beaten = sum(
             ranking.differ(best.name, name) and standings.errors[name] > standings.errors[best.name]
@@ -147,27 +126,3 @@ def _result(comparison: Comparison) -> Iterable[str]:
         "The overlap of each cell with its mask was plotted as TET against TEE (Dima et al., "
         "Cytometry A 79:545, 2011)."
     )
-
-
-def _in_words(recipe: Recipe) -> str:
-    method = recipe.declared_method
-    words = _cited(method)
-    if method.packages:
-        words += f", version {version(method.packages[0])}"
-        words += f", with the model {recipe.settings['method.weights']}"
-    if method.uses_model and recipe.model:
-        words += ", fine-tuned on annotated cells"
-    if method.subtracts(recipe.common.background):
-        words += " after background subtraction by morphological opening"
-    return words
-
-
-def _cited(step: Method | Splitter) -> str:
-    words = step.description or step.title
-    return f"{words} ({step.citation})" if step.citation else words
-
-
-def _value(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -159,6 +159,9 @@ def notes(comparison: Comparison) -> list[str]:
             f"Of the reference's {counted(standings.cells, 'cell')}, {standings.excluded:,} were "
             "copied from a contestant or learnt by one, and do not count for it."
         )
+    advised = comparison.recipe and comparison.recipe.declared_method
+    if advised and advised.uses_model and 2 * standings.origins["outlined"] > standings.cells:
+        sentences.append("Outline's network is akin to auto's, so its outlines flatter auto.")
     if unjudged := [row.name for row in standings.rows if row.note == UNJUDGED]:
         sentences.append(f"Draw a new patch to rank {listed(unjudged)} too.")
     if standings.is_blind and comparison.best:

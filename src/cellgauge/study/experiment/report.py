@@ -10,7 +10,6 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from cellgauge import __version__
 from cellgauge.core.errors import unknown_name
 from cellgauge.metrics.bias import bias_difference, bias_sentence, bias_table
 from cellgauge.plots.conditions import condition_figure, measurement_title
@@ -35,7 +34,7 @@ from cellgauge.study.experiment.plot_data import PlotData
 from cellgauge.study.experiment.settings import RunSettings
 from cellgauge.study.experiment.store import FIGURES, REPORT
 from cellgauge.study.experiment.tables import load_table
-from cellgauge.study.lineup import describe
+from cellgauge.study.recipe_in_words import recipe_sentences
 
 
 class Difference(NamedTuple):
@@ -160,15 +159,12 @@ def _findings(measurement: str, patches: PatchTotals, differences: list[Differen
 def _methods_paragraph(settings: RunSettings, records: Sequence[MaskRecord], data: PlotData) -> str:
     recipe, corrected = settings.recipe, sum(record.is_corrected for record in records)
     cells = sum(record.cells for record in records)
-    weights = f"; model {settings.model_id}" * bool(settings.model_id)
-    sentences = [
-        f"{cells:,} cells in {len(records):,} images were segmented and measured with cellgauge "
-        f"{__version__} ({describe(recipe)}{weights})."
-    ]
-    if recipe.nuclei is not None:
-        sentences.append(f"Each cell was grown from a nucleus found in channel {recipe.nuclei}.")
+    sentences = list(recipe_sentences(recipe))
+    if settings.model_id:
+        sentences.append(f"The network's weights have the hash {settings.model_id}.")
+    sentences.append(f"In all, {cells:,} cells in {len(records):,} images were measured.")
     if corrected:
-        sentences.append(f"{corrected:,} of the masks were corrected by hand.")
+        sentences.append(f"{corrected:,} of the masks were checked or corrected by hand.")
     sentences.append(
         f"Cells were averaged within each {data.replicate}, and {data.replicate}s were treated as "
         "the replicates; intervals are Student's, at 95%."

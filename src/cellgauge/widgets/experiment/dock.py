@@ -260,7 +260,7 @@ class ExperimentDock(Dock):
         self.form.enabled = False
         self.images = ImageList()
         self.images.chosen.connect(self._show_named)
-        self.measurement = ComboBox(label="Plot", tooltip="The measurement to plot by condition.")
+        self.measurement = ComboBox(tooltip="The measurement to plot by condition.")
         self.measurement.native.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -291,7 +291,7 @@ class ExperimentDock(Dock):
         checking = Container(
             widgets=[
                 row(self.next_button, self.patch_button, self.learn_button),
-                form(self.measurement),
+                self.measurement,
                 self.save_button,
             ],
             labels=False,
