@@ -21,8 +21,9 @@ from cellgauge.network.unet import DIAMETER, FOREGROUND, SIZE, SIZE_OCTAVES, log
 _STEPS = (20.0, 5.0, 1.25, 0.4)
 #: At each scale it sees this many squares of this side, where the image is most blob-like.
 _SQUARES, _SIDE = 4, 96
-#: This many nuclei settle the scale, so that finer ones need not be tried.
-_ENOUGH_NUCLEI = 8.0
+#: This many nuclei settle the scale, so that finer ones need not be tried; but not if they are
+#: under this share of its size, where clumps and out-of-focus light of smaller ones look alike.
+_ENOUGH_NUCLEI, _SETTLED_SIZE = 8.0, 0.6
 #: Less than this is no sighting at all.
 _LEAST_NUCLEI = 0.1
 #: How far from its own scale the network tells a nucleus.
@@ -54,8 +55,10 @@ def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
         if best.nuclei > _ENOUGH_NUCLEI / 2:
             return best.diameter * model.size_factor
     for step in _STEPS:
-        if best.nuclei < _ENOUGH_NUCLEI and max(pixels.shape) / step >= DIAMETER:
+        if max(pixels.shape) / step >= DIAMETER:
             best = max(best, _look(pixels, step, model), key=_nuclei_seen)
+        if best.nuclei >= _ENOUGH_NUCLEI and best.diameter > _SETTLED_SIZE * step * DIAMETER:
+            break
     return best.diameter * model.size_factor
 
 
