@@ -1,16 +1,14 @@
-"""Teaching in the viewer: ``python -m benchmarks.teaching {loop,speed,patches}``.
+"""Teaching in the viewer: ``python -m benchmarks.teaching {loop,speed}``.
 
-``loop`` and ``speed`` need a display. In both, a scripted user corrects each patch towards the
-set's reference, with Delete and Outline alone.
+It needs a display. A scripted user corrects each patch towards the set's reference, with Delete and
+Outline alone.
 """
 
 import argparse
-import math
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -22,13 +20,7 @@ from scipy import ndimage as ndi
 import cellgauge as cg
 from benchmarks.datasets import Pair, load
 from benchmarks.held_out import is_fitted
-from cellgauge.core.errors import Cancelled, InputError
-from cellgauge.editing.patches import next_patch
-from cellgauge.editing.survey import survey
-from cellgauge.imaging.calibration import normalised_plane
-from cellgauge.methods.auto.doubt import unsure_pixels
-from cellgauge.network.model import default_model
-from cellgauge.study.learning import learn
+from cellgauge.core.errors import InputError
 
 #: The scripted user leaves a cell of the mask as it is from this IoU up.
 GOOD_ENOUGH = 0.7
@@ -130,49 +122,8 @@ def report_speed() -> None:
     print(f"First new mask: {wait:.1f} s, or {wait / peer:.2f} of a chan_vese call (target 1)")
 
 
-def first_try(image: np.ndarray, truth: np.ndarray, box: tuple[slice, ...]) -> cg.Recipe:
-    """Return the unchecked first recipe that one perfectly drawn patch gives."""
-    found = [cg.Recipe.create()]
-
-    def stop(recipe: cg.Recipe) -> None:
-        found.append(recipe)
-        raise Cancelled
-
-    with suppress(Cancelled, InputError):
-        learn(image, cg.Reference(truth * np.isin(truth, truth[box]), (box,)), preview=stop)
-    return found[-1]
-
-
-def report_patches() -> None:
-    """Compare a random patch with the one in which the default is least sure, image by image."""
-    actin = [pair._replace(image=pair.image[1]) for pair in load("cells", 5)]
-    for name, pairs in (("tissue", unseen_tissue()), ("actin", actin)):
-        random, errors = np.random.default_rng(0), []
-        for index, (_, image, truth) in enumerate(pairs):
-            found, boxes = survey(image), []
-            with suppress(InputError):
-                while True:
-                    boxes.append(next_patch(image.shape, found.patch_side(), boxes, random))
-            plane = replace(normalised_plane(image), diameter=found.diameter)
-            unsure = unsure_pixels(plane, default_model())
-            least_sure = max(boxes, key=lambda box: unsure[box].sum())
-            others = (2 * pairs)[index + 1 : index + 4]
-            recipes = (
-                cg.Recipe.create(),
-                *(first_try(image, truth, b) for b in (boxes[0], least_sure)),
-            )
-            errors.append([match_error(recipe, others) for recipe in recipes])
-        default, chance, chosen = np.transpose(errors)
-        spread = np.std(chosen - chance, ddof=1) / math.sqrt(len(errors))
-        print(
-            f"{name}, {len(errors)} trials: default {default.mean():.3f}, random patch "
-            f"{chance.mean():.3f}, least sure {chosen.mean():.3f} (standard error {spread:.3f})",
-            flush=True,
-        )
-
-
 def main() -> None:
-    reports = {"loop": report_loop, "speed": report_speed, "patches": report_patches}
+    reports = {"loop": report_loop, "speed": report_speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", choices=reports)
     with (

@@ -9,7 +9,7 @@ from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.threads import parallel_map
 from cellgauge.network.unet import LAYERS, PARAMETERS, unpack
 
-_MOMENTUM, _VARIANCE_MOMENTUM = 0.9, 0.99
+_VARIANCE_MOMENTUM = 0.99
 #: An orthogonal update is scaled to this root mean square, which is about that of Adam's.
 _UPDATE_SIZE = 0.2
 #: The quintic that takes singular values towards 1, and how often it is applied.
@@ -25,12 +25,15 @@ class Optimiser:
     variance: FloatArray = field(default_factory=lambda: np.zeros(PARAMETERS, np.float32))
     steps: int = 0
 
-    def step(self, gradient: FloatArray, rate: float, decay: float) -> None:
-        """Move the parameters down a gradient, and shrink the weights by ``rate · decay``."""
+    def step(self, gradient: FloatArray, rate: float, decay: float, memory: float) -> None:
+        """Move the parameters down a gradient, and shrink the weights by ``rate · decay``.
+
+        ``memory`` is the share of the momentum that is carried over from the step before.
+        """
         self.steps += 1
-        self.momentum *= _MOMENTUM
+        self.momentum *= memory
         self.momentum += gradient
-        vectors = self.parameters, gradient + _MOMENTUM * self.momentum, self.variance
+        vectors = self.parameters, gradient + memory * self.momentum, self.variance
         layers, directions, variances = map(unpack, vectors)
 
         def update_layer(name: str) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from cellgauge.network.features import Arena, Features, aligned_empty
 from cellgauge.network.optimiser import Optimiser
 from cellgauge.network.unet import ANSWERS, PARAMETERS, Layers, backpropagate, logistic, unpack
 
-#: A batch is summed in parts of this size, so the number of threads cannot change the rounding.
+#: A batch is summed in halves, or parts of this size, so that threads cannot change the rounding.
 _PART = 4
 #: Gradients are clipped to this norm, so that one odd batch cannot take over the momentum.
 _MAX_NORM = 2.0
@@ -28,6 +29,7 @@ class Schedule(NamedTuple):
     warm_up: int
     falling_share: float = 0.8
     weight_decay: float = 0.0
+    momentum: float = 0.9
 
     def rate_at(self, step: int) -> float:
         """Return the rate of a step, counted from 0."""
@@ -55,13 +57,14 @@ def train(
     for batch in batches:
         gradient = loss_gradient(optimiser.parameters, batch)
         gradient *= _MAX_NORM / max(float(np.linalg.norm(gradient)), _MAX_NORM)
-        optimiser.step(gradient, schedule.rate_at(optimiser.steps), schedule.weight_decay)
+        rate = schedule.rate_at(optimiser.steps)
+        optimiser.step(gradient, rate, schedule.weight_decay, schedule.momentum)
 
 
 def loss_gradient(parameters: FloatArray, batch: Sequence[TrainingExample]) -> FloatArray:
     """Return the gradient of the weighted cross-entropy, as a mean over pixels and examples."""
     layers = unpack(parameters)
-    parts = [batch[start : start + _PART] for start in range(0, len(batch), _PART)]
+    parts = batched(batch, min(_PART, math.ceil(len(batch) / 2)), strict=False)
     gradient = np.zeros(PARAMETERS, np.float32)
     for sums in parallel_map(partial(_summed_gradients, layers), parts):
         for name, total in unpack(gradient).items():

@@ -36,7 +36,9 @@ def autofluorescent_section(seed: int = 1) -> Field:
     blood = simulate(shape=shape, diameter=17, coverage=0.12, elongation=1.1, seed=seed + 1).labels
     is_apart = (blood > 0) & ~np.isin(blood, blood[nuclei > 0])
     contrast = np.median(image[nuclei > 0]) - np.median(image[nuclei == 0])
-    glow = 0.8 * contrast * gaussian(is_apart.astype(np.float32), 1.0)
+    # A red blood cell is thinnest, and so dimmest, in its middle.
+    thickness = is_apart * (1 - 0.7 * gaussian(is_apart, 4.0) ** 4)
+    glow = 1.5 * contrast * gaussian(thickness, 1.0)
     return Field(image + glow.astype(image.dtype), nuclei)
 
 

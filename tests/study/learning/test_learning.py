@@ -51,7 +51,6 @@ def run():
 @pytest.fixture
 def few_steps(monkeypatch):
     monkeypatch.setattr(learner, "_FIRST_STEPS", 12)
-    monkeypatch.setattr(learner, "_FOLD_STEPS", 14)
     monkeypatch.setattr(learner, "_FINAL_STEPS", (12, 12))
 
 
@@ -82,6 +81,13 @@ def test_cells_that_a_recipe_has_learnt_cannot_show_a_further_gain(run, few_step
     again = cg.learn(IMAGE, patch_of(DRAWN), start=run[0])
     assert again == run[0]
     assert again.report.error_after is None
+
+
+def test_a_gain_that_comes_only_late_in_training_is_not_thrown_away(few_steps, monkeypatch):
+    monkeypatch.setattr(learner, "_FIRST_RATE", 0.0)
+    monkeypatch.setattr(learner, "_FINAL_STEPS", (30, 30))
+    recipe = cg.learn(IMAGE, patch_of(DRAWN))
+    assert error(recipe, *OTHER) < 0.6 * error(cg.Recipe.create(), *OTHER)
 
 
 def test_the_start_stays_when_it_is_already_right(few_steps):

@@ -8,7 +8,6 @@ import numpy as np
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.plane import Plane
 from cellgauge.methods.auto.method import level_of_mask
-from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
 from cellgauge.network.prediction import predict
 from cellgauge.network.unet import SIZE_OCTAVES
@@ -60,11 +59,3 @@ class Doubt(NamedTuple):
         """Whether many nuclei are far from the size at which the network was run."""
         widths = self.size_areas / 2.0**SIZE_OCTAVES
         return bool(widths[0] + widths[-1] > _OFF_SCALE * widths.sum())
-
-
-def unsure_pixels(plane: Plane, model: Model) -> FloatArray:
-    """Return a map on the plane's own pixels: 1 where the network is unsure, 0 where it is sure."""
-    log_odds = plane.derive(predict, model).foreground
-    return Grid.over(plane).enlarge(
-        (np.abs(log_odds) < _UNSURE_ODDS).astype(np.float32), plane.pixels.shape
-    )

@@ -43,7 +43,7 @@ def cross_validate(
     taught: Sequence[Supervision],
     before: Sequence[MatchErrors],
     judges: Sequence[BoolArray],
-    learn_from: Callable[[list[Supervision]], Callable[[DrawnRegion], IntArray]],
+    learn_from: Callable[[int, list[Supervision]], Callable[[DrawnRegion], IntArray]],
 ) -> Check | None:
     """Learn without each fold in turn, and score it; ``None`` if too few sites can judge.
 
@@ -57,7 +57,8 @@ def cross_validate(
     for done, fold in enumerate(used):
         held_out = [each == fold for each in folds]
         with span(done / len(used), (done + 1) / len(used)):
-            segment = learn_from([t.without(h) for t, h in zip(taught, held_out, strict=True)])
+            others = [t.without(h) for t, h in zip(taught, held_out, strict=True)]
+            segment = learn_from(done, others)
         for (region, *_), errors, sites in zip(taught, before, held_out, strict=True):
             if sites.any():
                 pairs.append((errors.at(sites), region.errors(segment(region)).at(sites)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -19,24 +20,27 @@ from cellgauge.network.training import Schedule, train
 from cellgauge.network.unet import SIZE
 from cellgauge.study.learning.supervision import Supervision
 
-_SIDE, _BATCH = 96, 8
-#: Crops are made this many batches at a time, and each is used three times, mirrored.
-_BATCHES_AT_ONCE, _USES = 4, 3
-_RATE, _WARM_UP = 3e-3, 3
+#: In a second or two, many small steps with little momentum teach far more than a few large ones,
+#: above all that something which looks like a nucleus is none.
+_SIDE, _BATCH, _MOMENTUM = 64, 4, 0.6
+_WARM_UP, _BATCHES_AT_ONCE = 3, 8
 #: The share of crops far from the network's scale, which teach it to tell these cells' size.
 _OFF_SCALE = 0.12
 _SIZE_WEIGHT = 3
 _REGIONS_MEASURED, _LARGEST_FACTOR = 5, 1.4
 
 
-def fit(model: Model, taught: Sequence[Supervision], steps: int, rng: np.random.Generator) -> Model:
-    """Return a model after this many more steps of training."""
+def fit(
+    model: Model, taught: Sequence[Supervision], steps: int, rate: float, rng: np.random.Generator
+) -> Model:
+    """Return a model after this many more steps of training, at this peak learning rate."""
     taught = [each for each in taught if len(each.centres)]
     if not taught:
         return model
     diameter = float(np.median([each.image.diameter for each in taught]))
     optimiser = Optimiser(model.parameters())
-    train(optimiser, _batches(taught, diameter, steps, rng), Schedule(steps, _RATE, _WARM_UP))
+    schedule = Schedule(steps, rate, _WARM_UP, momentum=_MOMENTUM)
+    train(optimiser, _batches(taught, diameter, steps, rng), schedule)
     factor = _size_factor(Model.of(optimiser.parameters, diameter), taught)
     return Model.of(optimiser.parameters, diameter, factor)
 
@@ -55,15 +59,12 @@ def _size_factor(model: Model, taught: Sequence[Supervision]) -> float:
 
 def _batches(
     taught: Sequence[Supervision], diameter: float, steps: int, rng: np.random.Generator
-) -> Iterator[list[TrainingExample]]:
-    for step in range(steps):
-        checkpoint(step / steps)
-        turn = step % (_BATCHES_AT_ONCE * _USES)
-        if turn == 0:
-            examples = parallel_map(
-                partial(_example, taught, diameter), rng.spawn(_BATCHES_AT_ONCE * _BATCH)
-            )
-        yield [each.varied(rng) for each in examples[turn % _BATCHES_AT_ONCE :: _BATCHES_AT_ONCE]]
+) -> Iterator[Sequence[TrainingExample]]:
+    for done in range(0, steps, _BATCHES_AT_ONCE):
+        checkpoint(done / steps)
+        seeds = rng.spawn(min(_BATCHES_AT_ONCE, steps - done) * _BATCH)
+        examples = parallel_map(partial(_example, taught, diameter), seeds)
+        yield from batched(examples, _BATCH, strict=True)
 
 
 def _example(
@@ -89,4 +90,4 @@ def _example(
     example.weights[..., SIZE] *= _SIZE_WEIGHT * example.wanted[..., SIZE].sum(-1, keepdims=True)
     if is_off_scale:
         example.weights[..., : SIZE.start] *= 0.3
-    return example
+    return example.varied(rng)

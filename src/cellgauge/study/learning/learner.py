@@ -12,9 +12,10 @@ from cellgauge.core.image import Channel, Spacing
 from cellgauge.core.progress import Cancel, Progress, monitored, span
 from cellgauge.imaging.threads import worker_budget
 from cellgauge.io.channel_files import ChannelFiles
+from cellgauge.network.model import Model
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.examples import LOOKS_PARTIAL, ReadOptions, gather
-from cellgauge.study.learning.check import FOLDS, cross_validate
+from cellgauge.study.learning.check import FOLDS, Check, cross_validate
 from cellgauge.study.learning.fitting import fit
 from cellgauge.study.learning.learned import LearnedRecipe, Learning
 from cellgauge.study.learning.regions import DrawnRegion
@@ -23,9 +24,13 @@ from cellgauge.study.learning.training_set import TrainingSet
 from cellgauge.study.lineup import method_names
 
 #: Steps of training for the first model, which is shown at once, and for each fold of the check.
-_FIRST_STEPS, _FOLD_STEPS = 32, 24
+_FIRST_STEPS = 56
 #: The final model goes on from the first, for this many steps for each cell, within limits.
-_STEPS_PER_CELL, _FINAL_STEPS = 2, (48, 1200)
+_STEPS_PER_CELL, _FINAL_STEPS = 3, (80, 2400)
+#: The learning rates of the first model and the folds, and of the final one.
+_FIRST_RATE, _FINAL_RATE = 5e-3, 3e-3
+#: If the final steps still lower the error by this much, the folds were too short to be fair.
+_LATE_GAIN = 0.06
 
 
 def learn(
@@ -106,23 +111,14 @@ def learn(
             drawn = TrainingSet(
                 [sources[i] for i in rng.permutation(len(sources))], options, start, fixed
             )
-        steps = int(np.clip(_STEPS_PER_CELL * drawn.cells, *_FINAL_STEPS))
-        with span(0.05, 0.25):
-            first = fit(drawn.model, drawn.taught, _FIRST_STEPS, rng)
+        with span(0.05, 0.2):
+            first = fit(drawn.model, drawn.taught, _FIRST_STEPS, _FIRST_RATE, rng)
         if preview:
             preview(drawn.recipe_with(first))
+        with span(0.2, 1):
+            final, check = _finish(drawn, first, rng)
 
-        def learn_from(taught: list[Supervision]) -> Callable[[DrawnRegion], IntArray]:
-            model = fit(drawn.model, taught, max(_FOLD_STEPS, steps // FOLDS), rng)
-            return drawn.segmenter(drawn.recipe_with(model))
-
-        with span(0.25, 0.7):
-            check = cross_validate(drawn.taught, drawn.errors, drawn.judges, learn_from)
-        recipe: Recipe = start
-        if improved := bool(check and check.shows_gain):
-            with span(0.7, 1):
-                recipe = drawn.recipe_with(fit(first, drawn.taught, steps, rng))
-
+    improved = bool(check and check.shows_gain)
     report = Learning(
         improved,
         error_before=check.before.mean if check else None,
@@ -134,4 +130,30 @@ def learn(
         unpaired=tuple(unpaired),
         failures=tuple(map(str, drawn.failures)),
     )
-    return LearnedRecipe.of(recipe, report)
+    return LearnedRecipe.of(drawn.recipe_with(final) if improved else start, report)
+
+
+def _finish(
+    drawn: TrainingSet, first: Model, rng: np.random.Generator
+) -> tuple[Model, Check | None]:
+    """Train the first model on, and cross-validate for no longer than it takes to show a gain."""
+    final_steps = int(np.clip(_STEPS_PER_CELL * drawn.cells, *_FINAL_STEPS))
+    fold_models = [drawn.model] * FOLDS
+
+    def check_after(steps: int, rate: float) -> Check | None:
+        def learn_from(fold: int, taught: list[Supervision]) -> Callable[[DrawnRegion], IntArray]:
+            fold_models[fold] = fit(fold_models[fold], taught, steps, rate, rng)
+            return drawn.segmenter(drawn.recipe_with(fold_models[fold]))
+
+        return cross_validate(drawn.taught, drawn.errors, drawn.judges, learn_from)
+
+    with span(0, 0.45):
+        check = check_after(max(_FIRST_STEPS, final_steps // FOLDS), _FIRST_RATE)
+    if check is None:
+        return first, None
+    with span(0.45, 0.7):
+        final = fit(first, drawn.taught, final_steps, _FINAL_RATE, rng)
+    if check.shows_gain or drawn.fitted_error(first) - drawn.fitted_error(final) < _LATE_GAIN:
+        return final, check
+    with span(0.7, 1):
+        return final, check_after(final_steps, _FINAL_RATE)
