@@ -4,12 +4,12 @@ import napari
 
 from benchmarks.datasets import Pair
 from benchmarks.teaching import teach
-from cellgauge.simulation.field import simulate
+from cellgauge.simulation.demo import autofluorescent_section
 from scripts.pictures.screens import photograph, save, settle
 
 
 def main() -> None:
-    fields = [simulate("tissue", shape=(400, 400), blobs=0.1, seed=seed) for seed in range(3)]
+    fields = [autofluorescent_section(seed) for seed in (1, 3, 5)]
     pictures = []
 
     def photograph_result(stage: str, viewer: napari.Viewer) -> None:

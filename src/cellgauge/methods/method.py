@@ -42,7 +42,8 @@ class Method:
     estimate_diameter
         ``estimate_diameter(pixels, noise)``, used when the user gives no diameter.
     uses_model
-        Whether both functions take the recipe's model as a last argument, and so can learn.
+        Whether both functions take the recipe's model next, and so can learn.
+        ``estimate_diameter`` is then also told whether the pixels come from a stack.
     returns_cells
         Whether its labels are single cells already, to be kept as they are, ids included.
     in_tiles

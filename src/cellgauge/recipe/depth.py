@@ -75,6 +75,13 @@ def link_sections(stack: IntArray) -> IntArray:
     return stack
 
 
+def typical_depth(cells: IntArray) -> float:
+    """Return how many planes the typical cell spans; specks count for little."""
+    boxes = filter(None, scipy.ndimage.find_objects(cells))
+    sides = np.array([[side.stop - side.start for side in box] for box in boxes] or [[1, 1, 1]])
+    return float(np.quantile(sides[:, 0], 0.5, weights=sides.prod(axis=1), method="inverted_cdf"))
+
+
 def _touches_another(labels: IntArray) -> BoolArray:
     touches = np.zeros(labels.max() + 1, bool)
     for first, second in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):

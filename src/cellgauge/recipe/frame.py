@@ -93,7 +93,7 @@ class Frame:
 
         def estimate() -> float:
             linear = normalised(False) if common.log else plane
-            return stages.estimate_diameter(linear)
+            return stages.estimate_diameter(linear, is_stack=len(box) == 3)
 
         plane = normalised(common.log)
         diameter = common.diameter_for(

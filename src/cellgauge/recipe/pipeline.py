@@ -18,7 +18,7 @@ from cellgauge.methods.auto.doubt import Doubt
 from cellgauge.recipe.cache import Memo
 from cellgauge.recipe.channels import Channels, at_time
 from cellgauge.recipe.cleaning import drop_objects, kept_cells, relabel
-from cellgauge.recipe.depth import join_planes, link_sections
+from cellgauge.recipe.depth import join_planes, link_sections, typical_depth
 from cellgauge.recipe.frame import Frame
 from cellgauge.recipe.stages import Stages
 from cellgauge.recipe.tiles import clip_box, new_labels, whole_box
@@ -250,7 +250,7 @@ def _join_stack(stages: Stages, sections: IntArray, frame: Frame, tile: int | No
     min_size, border_size = stages.smallest_areas(diameter)
     if common.min_area is None and not stages.keeps_labels:
         # What is too small in a plane is too small in depth as well.
-        planes = max(min(diameter / 3 / frame.z_step, len(cells) / 3), 1)
+        planes = max(2 / 3 * min(diameter / frame.z_step, typical_depth(cells)), 1)
         min_size, border_size = round(min_size * planes), round(border_size * planes)
     drop_objects(cells, min_size, border_size)
     return cells

@@ -118,10 +118,11 @@ class Stages:
         is_unfiltered = self.keeps_labels and self.common.min_area is None
         return (1, 1) if is_unfiltered else self.common.smallest_areas(diameter)
 
-    def estimate_diameter(self, plane: Plane) -> float:
+    def estimate_diameter(self, plane: Plane, is_stack: bool) -> float:
         """Measure the typical cell in the method's own way."""
         method = self.declared_method
-        return float(method.estimate_diameter(plane.pixels, plane.noise, *self._model_for(method)))
+        for_network = (self.model_in_use, is_stack) if method.uses_model else ()
+        return float(method.estimate_diameter(plane.pixels, plane.noise, *for_network))
 
     def find_foreground(self, plane: Plane) -> Array:
         """Run the method."""

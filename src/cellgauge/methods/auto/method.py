@@ -17,9 +17,9 @@ from cellgauge.network.grid import Grid
 from cellgauge.network.model import Model
 from cellgauge.network.prediction import predict
 
-#: An object stays only if the log odds reach this somewhere in it. A few steps of learning leave
-#: a model less sure of everything, so a learned one needs less.
-_SURE_ODDS, _LEARNED_SURE_ODDS = 2.0, 1.0
+#: An object stays only if the log odds reach this somewhere in it. Less will do for a learned
+#: model, which is less sure of everything, and in a stack, where a nucleus fades out at both ends.
+_SURE_ODDS, _FAIRLY_SURE_ODDS = 2.0, 1.0
 #: People include the faint margin of a large nucleus, which resampling hides from the network.
 #: So between these diameters, in pixels, the outline's log odds fall from 0 to this value.
 _MARGIN_DIAMETERS, _MARGIN_ODDS = (55.0, 80.0), -0.9
@@ -71,7 +71,8 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
     maps, grid = plane.derive(predict, model), Grid.over(plane)
     # A learned model has been shown where its user draws the outline, and nothing may undo that.
     margin = 0.0 if model.diameter else outline_odds(plane.diameter)
-    sure = (_LEARNED_SURE_ODDS if model.diameter else _SURE_ODDS) - 2.5 * settings.sensitivity
+    sure = _FAIRLY_SURE_ODDS if model.diameter or plane.neighbours() else _SURE_ODDS
+    sure -= 2.5 * settings.sensitivity
     outline = min(margin, sure - 1)
     height, width = plane.pixels.shape
     rows = max(_BAND_PIXELS // width, 32)

@@ -21,6 +21,9 @@ from cellgauge.network.unet import DIAMETER, FOREGROUND, SIZE, SIZE_OCTAVES, log
 _STEPS = (20.0, 5.0, 1.25, 0.4)
 #: At each scale it sees this many squares of this side, where the image is most blob-like.
 _SQUARES, _SIDE = 4, 96
+#: A stack needs more, so that its nuclei outnumber the blobs of its out-of-focus planes; but not
+#: where it is enlarged, and the grain of its noise would add to the count.
+_SQUARES_IN_STACKS = 20
 #: This many nuclei settle the scale, so that finer ones need not be tried; but not if they are
 #: under this share of its size, where clumps and out-of-focus light of smaller ones look alike.
 _ENOUGH_NUCLEI, _SETTLED_SIZE = 8.0, 0.6
@@ -41,7 +44,9 @@ class _Sighting(NamedTuple):
 _nuclei_seen = attrgetter("nuclei")
 
 
-def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
+def measure_diameter(
+    pixels: FloatArray, noise: float, model: Model, is_stack: bool = False
+) -> float:
     """Return the typical nucleus's diameter in pixels.
 
     Nuclei are counted, not weighed by area or brightness, so no one large thing can decide.
@@ -49,25 +54,27 @@ def measure_diameter(pixels: FloatArray, noise: float, model: Model) -> float:
     if mask_level(pixels) is not None:
         return estimate_diameter(pixels, noise)
     best = _Sighting(FALLBACK_DIAMETER, _LEAST_NUCLEI)
+    look = partial(_look, pixels, model, is_stack)
     if model.diameter:
         # A model that has learnt a few cells tells sizes best near theirs.
-        best = max(best, _look(pixels, network_step(model.diameter), model), key=_nuclei_seen)
+        best = max(best, look(network_step(model.diameter)), key=_nuclei_seen)
         if best.nuclei > _ENOUGH_NUCLEI / 2:
             return best.diameter * model.size_factor
     for step in _STEPS:
         if max(pixels.shape) / step >= DIAMETER:
-            best = max(best, _look(pixels, step, model), key=_nuclei_seen)
+            best = max(best, look(step), key=_nuclei_seen)
         if best.nuclei >= _ENOUGH_NUCLEI and best.diameter > _SETTLED_SIZE * step * DIAMETER:
             break
     return best.diameter * model.size_factor
 
 
-def _look(pixels: FloatArray, step: float, model: Model) -> _Sighting:
+def _look(pixels: FloatArray, model: Model, is_stack: bool, step: float) -> _Sighting:
+    count = _SQUARES_IN_STACKS if is_stack and step > 1 else _SQUARES
     grid = Grid.covering(pixels.shape, step)
-    if math.prod(grid.shape) <= _SQUARES * _SIDE**2:
+    if math.prod(grid.shape) <= count * _SIDE**2:
         squares = [grid.sample(pixels)]
     else:
-        squares = [grid.sample(pixels, box) for box in _promising_squares(pixels, grid)]
+        squares = [grid.sample(pixels, box) for box in _promising_squares(pixels, grid, count)]
     conditions = Conditions.of(np.vstack(squares))
     shares = np.vstack(parallel_map(partial(_size_shares, conditions, model), squares))
     if not len(shares):
@@ -90,7 +97,7 @@ def _size_shares(conditions: Conditions, model: Model, square: FloatArray) -> Fl
     return logistic(answers[..., SIZE][answers[..., FOREGROUND.start] > 0])
 
 
-def _promising_squares(pixels: FloatArray, grid: Grid) -> list[Box]:
+def _promising_squares(pixels: FloatArray, grid: Grid, count: int) -> list[Box]:
     """Return the squares of a grid that hold most blobs of the size that the network sees."""
     shrink = 6
     shape = tuple(math.ceil(size / shrink) for size in grid.shape)
@@ -100,7 +107,7 @@ def _promising_squares(pixels: FloatArray, grid: Grid) -> list[Box]:
         for size in grid.shape
     ]
     sums = np.add.reduceat(np.add.reduceat(strength, starts[0] // shrink), starts[1] // shrink, 1)
-    best = np.unravel_index(np.argsort(-sums, axis=None, kind="stable")[:_SQUARES], sums.shape)
+    best = np.unravel_index(np.argsort(-sums, axis=None, kind="stable")[:count], sums.shape)
     return [
         tuple(slice(at, min(at + _SIDE, size)) for at, size in zip(corner, grid.shape, strict=True))
         for corner in zip(starts[0][best[0]].tolist(), starts[1][best[1]].tolist(), strict=True)
