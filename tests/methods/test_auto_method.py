@@ -1,11 +1,12 @@
+import imagecodecs
 import numpy as np
 import pytest
 import skimage as ski
 from scipy import ndimage as ndi
 
 import cellgauge as cg
-from benchmarks import accuracy
-from benchmarks.datasets import load, true_diameter
+from benchmarks import accuracy, untidy
+from benchmarks.datasets import Pair, load, true_diameter
 from benchmarks.held_out import LARGE_SETS, is_fitted
 
 ROWS, COLUMNS = np.ogrid[:64, :64]
@@ -67,6 +68,45 @@ def test_an_empty_well_has_no_cells(well, diameter):
         "banded": noise + rng.normal(0, 4, (260, 1)),
     }[well]
     assert not cg.segment(image, diameter=diameter).any()
+
+
+@pytest.mark.parametrize(
+    "change", [untidy.speck, untidy.fibre, untidy.vignetting, untidy.well_edge]
+)
+def test_small_nuclei_are_found_in_an_untidy_field(change):
+    field = cg.simulate(shape=(600, 600), diameter=14, count=100, seed=2)
+    assert abs(untidy.f1_change(Pair("field", *field), change)) < 0.05
+
+
+@pytest.mark.parametrize("quality", [75, 85])
+def test_jpeg_blocks_are_no_cells(quality):
+    def as_jpeg(image):
+        encoded = imagecodecs.jpeg8_encode(image.astype(np.uint8), level=quality)
+        return imagecodecs.jpeg8_decode(encoded)
+
+    image, truth = cg.simulate(shape=(700, 900), diameter=24, count=24, seed=2)
+    assert f1(cg.segment(as_jpeg(image / image.max() * 200)), truth) > 0.95
+    assert not cg.segment(as_jpeg(np.random.default_rng(0).normal(12, 1.5, image.shape))).any()
+
+
+def two_sizes(large, small):
+    return [
+        cg.simulate(shape=(400, 400), diameter=large, coverage=0.2, seed=0),
+        cg.simulate(shape=(400, 400), diameter=small, count=30, seed=9),
+    ]
+
+
+def test_nuclei_of_two_sizes_are_both_found():
+    halves = two_sizes(48, 18)
+    found = cg.Recipe.create().apply(np.hstack([half.image for half in halves]))
+    for labels, half in zip(np.hsplit(found.labels, 2), halves, strict=True):
+        assert f1(labels, half.labels) > 0.85
+
+
+def test_sizes_too_far_apart_put_the_scale_in_doubt():
+    halves = [half.image for half in two_sizes(64, 14)]
+    assert cg.Recipe.create().apply(np.hstack(halves)).scale_in_doubt
+    assert not any(cg.Recipe.create().apply(half).scale_in_doubt for half in halves)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 2), (3, 3), (7, 300)])

@@ -15,7 +15,7 @@ from cellgauge.network.unet import SIZE_OCTAVES
 #: The network is unsure of a pixel whose log odds lie within this of 0.
 _UNSURE_ODDS = 1.0
 #: The scale is in doubt if this share of the nuclei, by width, are four times too small or large.
-_OFF_SCALE = 0.2
+_OFF_SCALE = 0.08
 
 
 class Doubt(NamedTuple):
