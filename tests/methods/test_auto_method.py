@@ -125,7 +125,8 @@ def test_one_sharp_noisy_disc_is_one_cell_of_its_size(radius):
     disc = np.hypot(*(np.indices((side, side)) - side / 2)) < radius
     labels = cg.segment(np.random.default_rng(0).normal(100 + 2900 * disc, 30))
     assert labels.max() == 1
-    assert np.sqrt(labels.sum() / np.pi) == pytest.approx(radius, abs=max(0.8, 0.02 * radius))
+    # Large nuclei get the margin that people draw around them, even where the edge is sharp.
+    assert -0.8 < np.sqrt(labels.sum() / np.pi) - radius < max(0.8, 0.03 * radius)
 
 
 def test_a_mask_of_small_dots_keeps_them_all():

@@ -18,7 +18,7 @@ from cellgauge.recipe.tiles import label_in_tiles, new_labels, whole_box
 #: The volume is binned until a cell is about this many voxels across.
 _COARSE_DIAMETER = 16
 #: Smoothing, in diameters, of the brightness and of the relief whose peaks are cells.
-_BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.14
+_BRIGHTNESS_SIGMA, _RELIEF_SIGMA = 0.06, 0.12
 #: Two peaks are one cell unless the relief between them dips below this share of the lower.
 _SADDLE = 0.98
 #: A section goes whole to a cell that holds this share of it.

@@ -20,6 +20,9 @@ from cellgauge.network.prediction import predict
 #: An object stays only if the log odds reach this somewhere in it. Less will do for a learned
 #: model, which is less sure of everything, and in a stack, where a nucleus fades out at both ends.
 _SURE_ODDS, _FAIRLY_SURE_ODDS = 2.0, 1.0
+#: An image is stretched to its own range, so an empty well's noise can pass for faint nuclei.
+#: It holds none unless the log odds somewhere exceed the sure ones by this much.
+_OCCUPIED_ODDS = 1.2
 #: People include the faint margin of a large nucleus, which resampling hides from the network.
 #: So between these diameters, in pixels, the outline's log odds fall from 0 to this value.
 _MARGIN_DIAMETERS, _MARGIN_ODDS = (55.0, 80.0), -0.9
@@ -73,6 +76,8 @@ def auto(plane: Plane, settings: AutoSettings, model: Model) -> IntArray:
     margin = 0.0 if model.diameter else outline_odds(plane.diameter)
     sure = _FAIRLY_SURE_ODDS if model.diameter or plane.neighbours() else _SURE_ODDS
     sure -= 2.5 * settings.sensitivity
+    if plane.whole is None and maps.coarse_foreground.max() < sure + _OCCUPIED_ODDS:
+        return np.zeros(plane.pixels.shape, np.int32)
     outline = min(margin, sure - 1)
     height, width = plane.pixels.shape
     rows = max(_BAND_PIXELS // width, 32)

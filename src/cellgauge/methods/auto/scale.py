@@ -27,6 +27,8 @@ _SQUARES_IN_STACKS = 20
 #: This many nuclei settle the scale, so that finer ones need not be tried; but not if they are
 #: under this share of its size, where clumps and out-of-focus light of smaller ones look alike.
 _ENOUGH_NUCLEI, _SETTLED_SIZE = 8.0, 0.6
+#: Small nuclei that touch pass for larger ones, so they are measured again, magnified to this.
+_MAGNIFIED_DIAMETER = 44.0
 #: Less than this is no sighting at all.
 _LEAST_NUCLEI = 0.1
 #: How far from its own scale the network tells a nucleus.
@@ -65,6 +67,9 @@ def measure_diameter(
             best = max(best, look(step), key=_nuclei_seen)
         if best.nuclei >= _ENOUGH_NUCLEI and best.diameter > _SETTLED_SIZE * step * DIAMETER:
             break
+    if best.diameter < DIAMETER:
+        closer = look(max(best.diameter / _MAGNIFIED_DIAMETER, _STEPS[-1]))
+        best = closer if closer.nuclei > 5 * _LEAST_NUCLEI else best
     return best.diameter * model.size_factor
 
 
