@@ -226,3 +226,17 @@ def test_the_buttons_stay_put_from_tool_to_tool(viewer, show, qtbot):
         qtbot.wait(30)
         places.add(dock.save_button.native.mapTo(dock.native, QPoint()).y())
     assert len(places) == 1
+
+
+def test_the_canvas_is_current_when_the_user_removes_a_layer(viewer, monkeypatch):
+    """Otherwise napari frees the layer's GPU objects in another context, and can crash."""
+    show_dock(viewer, "Reference")
+    layer, calls = viewer.add_image(np.eye(9)), []
+    canvas = viewer.window._qt_viewer.canvas.native
+    make_current = canvas.makeCurrent
+    monkeypatch.setattr(
+        canvas, "makeCurrent", lambda: (calls.append(layer in viewer.layers), make_current())
+    )
+    viewer.layers.clear()
+    assert calls[0]
+    viewer.window.remove_dock_widget("all")

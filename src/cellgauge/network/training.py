@@ -7,6 +7,7 @@ from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cellgauge.core.arrays import FloatArray
 from cellgauge.imaging.threads import parallel_map
@@ -54,11 +55,13 @@ def train(
     optimiser: Optimiser, batches: Iterable[Sequence[TrainingExample]], schedule: Schedule
 ) -> None:
     """Take a step for each batch, going on from wherever the optimiser is in the schedule."""
-    for batch in batches:
-        gradient = loss_gradient(optimiser.parameters, batch)
-        gradient *= _MAX_NORM / max(float(np.linalg.norm(gradient)), _MAX_NORM)
-        rate = schedule.rate_at(optimiser.steps)
-        optimiser.step(gradient, rate, schedule.weight_decay, schedule.momentum)
+    # The matrices are small, and idle BLAS threads spin on the cores that our own threads need.
+    with threadpool_limits(1, "blas"):
+        for batch in batches:
+            gradient = loss_gradient(optimiser.parameters, batch)
+            gradient *= _MAX_NORM / max(float(np.linalg.norm(gradient)), _MAX_NORM)
+            rate = schedule.rate_at(optimiser.steps)
+            optimiser.step(gradient, rate, schedule.weight_decay, schedule.momentum)
 
 
 def loss_gradient(parameters: FloatArray, batch: Sequence[TrainingExample]) -> FloatArray:

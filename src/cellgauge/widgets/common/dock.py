@@ -16,7 +16,12 @@ from cellgauge.core.errors import InputError
 from cellgauge.widgets.common.channels import is_from_another_file
 from cellgauge.widgets.common.controls import StableChoice, button, row
 from cellgauge.widgets.common.conversion_offer import ConversionOffer
-from cellgauge.widgets.common.layers import NUCLEI_KEY, image_layers, labels_layers
+from cellgauge.widgets.common.layers import (
+    NUCLEI_KEY,
+    image_layers,
+    labels_layers,
+    make_canvas_current,
+)
 from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
 from cellgauge.widgets.common.preferred_writer import prefer_our_writer
 from cellgauge.widgets.common.runner import Runner
@@ -51,6 +56,8 @@ class Dock(Container):
         changes = self.viewer.layers.events
         for emitter in (changes.inserted, changes.removed, changes.reordered, changes.renamed):
             self.follow(emitter, self._refresh_choices)
+        for emitter in (changes.removing, changes.removed):  # The user's own removals, too.
+            self.follow(emitter, lambda: make_canvas_current(self.viewer))
         self._names: dict[object, str] = {}
         self._keep_metadata_true()
 
