@@ -37,7 +37,7 @@ def dock_picture() -> None:
     settle(dock.cell_size)
     dock.start_empty()
     dock.patches.random = np.random.default_rng(4)
-    dock.copy_mask.value = False
+    dock.copy_mask.value = dock.teaching.keep_learning.value = False
     dock.next_patch()
     for patch in range(3):
         points = centres(truth, np.unique(truth[dock.patches.current])[1:])

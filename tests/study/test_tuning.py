@@ -36,6 +36,14 @@ def test_ten_cells_teach_it_another_labs_edge(share):
     )
 
 
+def test_a_method_that_leads_only_by_its_tight_outlines_gives_way_to_the_default():
+    image, truth = cg.simulate(shape=(320, 320), seed=1)
+    cells = redrawn(truth, -0.07)
+    recipe = cg.tune(image, cells, start=cg.Recipe.create("otsu"), methods=["otsu", "auto"])
+    assert recipe.method == "auto"
+    assert recipe.common.edge < 0
+
+
 def test_it_starts_from_the_advice_and_returns_that_if_nothing_beats_it():
     dim = photograph(NINE, signal=200) + 4000 * np.isin(NINE, [1, 2, 3])
     methods, reference = ["otsu", "llbwip"], cg.segment(dim, "llbwip")

@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 import cellgauge as cg
 from cellgauge.core.reference import Reference
 from cellgauge.widgets.common.mislabelled_layers import looks_like_labels
-from cellgauge.widgets.common.tabs import PURPOSES, show_dock
+from cellgauge.widgets.common.tabs import PURPOSES, dock_named, show_dock
 from cellgauge.widgets.metrics.dock import MetricsDock
 from cellgauge.widgets.segment.dock import SegmentDock
 from tests.fields import NINE, photograph, same_partition
@@ -239,4 +239,17 @@ def test_the_canvas_is_current_when_the_user_removes_a_layer(viewer, monkeypatch
     )
     viewer.layers.clear()
     assert calls[0]
+    viewer.window.remove_dock_widget("all")
+
+
+def test_a_dock_that_opens_behind_leaves_the_tool_in_hand(viewer, qtbot):
+    viewer.add_image(IMAGE)
+    reference = show_dock(viewer, "Reference")
+    reference.start_empty()
+    qtbot.wait(50)
+    dock_named(viewer, "Segment")
+    qtbot.wait(50)
+    assert reference.toolbox.tool is not None
+    show_dock(viewer, "Segment")
+    qtbot.waitUntil(lambda: reference.toolbox.tool is None)
     viewer.window.remove_dock_widget("all")

@@ -26,6 +26,8 @@ _FEWEST_CELLS = 3
 _LEAST_GAIN = 0.05
 #: Moving the edge by mistake costs about as much as failing to move it, so it needs less proof.
 _ALPHA_FOR_EDGE = 0.2
+#: The network carries over to other images best, so it need only be likelier than not to gain.
+_ALPHA_FOR_NETWORK = 0.5
 #: The match error by which the wider search must beat the edge alone, on a single image.
 _LEAST_LEAD = 0.05
 
@@ -58,8 +60,14 @@ class Validation:
             lead = narrow.held_out.mean - wide.held_out.mean
             pays = lead > _LEAST_LEAD / len(subjects) and self._judge(wide, narrow.held_out)[0]
             self._outcome = wide if pays else narrow
-            after = self._expected(self._outcome.held_out, self._outcome.recipe)
-            if after >= self._expected(self._default, space.start):  # Compare would not advise it.
+            # A method may lead only because its outlines happen to be as tight as the user's.
+            for rival in space.rivals:
+                if rival.declared_method.uses_model and self._trials.results.get(rival):
+                    edges = Space(rival, fixed=space.fixed).edge_only()
+                    moved = self._validate(edges, fold_of, _ALPHA_FOR_NETWORK)
+                    self._outcome = min(self._outcome, moved, key=self._expected_of)
+            if self._expected_of(self._outcome) >= self._expected(self._default, space.start):
+                # Compare would not advise it.
                 self._outcome = self._outcome._replace(recipe=space.start)
 
     @property
@@ -136,6 +144,9 @@ class Validation:
         with_cells = [index for index, one in enumerate(self._subjects) if len(one.labels)]
         typical = [typical_error(errors.at(self._image == index)) for index in with_cells]
         return expected_error(errors.mean, typical, handicap(recipe))
+
+    def _expected_of(self, outcome: _Outcome) -> float:
+        return self._expected(outcome.held_out, outcome.recipe)
 
     def _image_folds(self) -> IntArray:
         """Deal out the images, which are in random order; those with cells go first."""

@@ -1,5 +1,6 @@
 """The docks as tabs of one panel: which is in front, and the way from one to another."""
 
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
@@ -63,10 +64,13 @@ def dock_named(viewer: ViewerModel, name: str) -> Any:
         others = filter(None, (find_dock(viewer, other) for other in PURPOSES))
         in_front = [other for other in others if other.tab.is_in_front]
         kind = getattr(import_module(f"cellgauge.widgets.{name.lower()}.dock"), f"{name}Dock")
-        # Under the name that the Plugins menu uses, or the menu would open a second one.
-        viewer.window.add_dock_widget(dock := kind(viewer), name=f"{name} (cellgauge)", tabify=True)
-        for other in in_front:
-            other.native.parent().raise_()
+        dock = kind(viewer)
+        with ExitStack() as unnoticed:
+            for other in in_front:  # napari covers them for a moment.
+                unnoticed.enter_context(other.tab.covered.blocked())
+                unnoticed.callback(other.native.parent().raise_)
+            # Under the name that the Plugins menu uses, or the menu would open a second one.
+            viewer.window.add_dock_widget(dock, name=f"{name} (cellgauge)", tabify=True)
     return dock
 
 
