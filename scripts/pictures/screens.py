@@ -13,9 +13,10 @@ def settle(*docks, seconds: float = 1.0) -> None:
     """Run the event loop until the docks have been idle for a while."""
     until = time.monotonic() + seconds
     while time.monotonic() < until:
+        was_busy = any(dock.runner.busy for dock in docks)  # Showing a result takes time too.
         QApplication.processEvents()
         time.sleep(0.005)
-        if any(dock.runner.busy for dock in docks):
+        if was_busy or any(dock.runner.busy for dock in docks):
             until = time.monotonic() + seconds
 
 

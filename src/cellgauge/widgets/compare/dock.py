@@ -52,6 +52,8 @@ class CompareDock(Dock):
         self.headline, self.notes = Message(bold=True), Message()
         self._links = self.links("Reference")
         buttons = row(self.tune_button, self.use_button, self.save_button)
+        for place, share in enumerate((1, 3, 2)):  # The middle button names a method.
+            buttons.native.layout().setStretch(place, share)
         self.display = Display(self.viewer, buttons, self._on_drawn, self.runner.message.say)
         self.lay_out(
             *self.choices.widgets,

@@ -85,7 +85,8 @@ class RankedTable(QTableWidget):
             0, _item("Method", "Click a row to see it; tick it to keep it in view.", _LEFT)
         )
         for place, column in enumerate(columns, 1):
-            self.setHorizontalHeaderItem(place, _item(column.heading, column.help))
+            heading = column.heading.replace("Match error", "Error")  # Leaves room for the names.
+            self.setHorizontalHeaderItem(place, _item(heading, column.help))
         self._names = [
             self._fill_row(line, row, columns, comparison)
             for line, row in enumerate(comparison.rows)
