@@ -108,17 +108,19 @@ def _join_block(stack: IntArray, frame: Frame, window: Box) -> IntArray:
     relief = _smooth(relief, _RELIEF_SIGMA * diameter, z_step)
     cells = peak_basins(relief, inside, _SADDLE) * (sections > 0)
     count = int(cells.max())
-    for plane, coarse_sections, coarse_cells in zip(stack, sections, cells, strict=True):
+    for z, (plane, coarse_cells) in enumerate(zip(stack, cells, strict=True)):
         checkpoint()
         top = int(plane.max())
-        owner, share = _main_owners(coarse_sections, coarse_cells, top)
-        # A section too small for the grid is a cell of its own.
+        owner, share = _main_owners(sections[z], coarse_cells, top)
+        # A section too small for the grid is the tip of the cell above or below it, if any.
+        rows, columns = np.nonzero((share == 0)[plane] & (plane > 0))
+        beside = cells[max(z - 1, 0) : z + 2, rows // factor, columns // factor].max(axis=0)
+        np.maximum.at(owner, plane[rows, columns], beside)
         owner = np.where(owner > 0, owner, count + np.arange(top + 1))
         count += top
         rows, columns = np.nonzero(((share > 0) & (share < _MAJORITY))[plane])
-        if factor > 1 and len(
-            rows
-        ):  # Binning loses a section's rim, which takes its neighbours' cell.
+        if factor > 1 and len(rows):
+            # Binning loses a section's rim, which takes its neighbours' cell.
             rim = scipy.ndimage.maximum_filter(coarse_cells, 3)
             coarse_cells = np.where(coarse_cells > 0, coarse_cells, rim)
         local = coarse_cells[rows // factor, columns // factor]
