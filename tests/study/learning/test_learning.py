@@ -86,8 +86,19 @@ def test_cells_that_a_recipe_has_learnt_cannot_show_a_further_gain(run, few_step
 def test_a_gain_that_comes_only_late_in_training_is_not_thrown_away(few_steps, monkeypatch):
     monkeypatch.setattr(learner, "_FIRST_RATE", 0.0)
     monkeypatch.setattr(learner, "_FINAL_STEPS", (30, 30))
-    recipe = cg.learn(IMAGE, patch_of(DRAWN))
+    recipe = cg.learn(IMAGE, patch_of(DRAWN), fixed=["edge"])
     assert error(recipe, *OTHER) < 0.6 * error(cg.Recipe.create(), *OTHER)
+
+
+def test_the_edge_is_moved_where_training_shows_no_gain(few_steps, monkeypatch, tmp_path):
+    monkeypatch.setattr(learner, "fit", lambda model, *_: model)
+    cg.learn(IMAGE, patch_of(DRAWN)).save(tmp_path / "moved.json")
+    recipe = cg.Recipe.load(tmp_path / "moved.json")
+    assert recipe.common.edge < 0
+    assert error(recipe, *OTHER) < 0.6 * error(cg.Recipe.create(), *OTHER)
+    fingerprint = training_set(IMAGE, patch_of(DRAWN)).taught[0].region.example.fingerprint
+    assert learnt_cells(recipe, fingerprint, np.array([[100, 100]])).all()
+    assert cg.learn(IMAGE, patch_of(DRAWN), fixed=["edge"]) == cg.Recipe.create()
 
 
 def test_the_start_stays_when_it_is_already_right(few_steps):

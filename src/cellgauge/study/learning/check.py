@@ -65,6 +65,27 @@ def cross_validate(
     return Check(*map(MatchErrors.joined, zip(*pairs, strict=True)))
 
 
+def cross_validate_choice(
+    regions: Sequence[DrawnRegion],
+    before: MatchErrors,
+    judges: Sequence[BoolArray],
+    candidates: Sequence[MatchErrors],
+) -> tuple[int, Check]:
+    """Return the best candidate's index, and how choosing one without each fold did on that fold.
+
+    All errors cover the regions' sites, end to end.
+    """
+    folds = np.concatenate(assign_folds(regions, judges))
+
+    def best_at(sites: BoolArray) -> int:
+        return int(np.argmin([errors.at(sites).mean for errors in candidates]))
+
+    held_out = [folds == fold for fold in np.setdiff1d(folds, -1)]
+    pairs = [(before.at(sites), candidates[best_at(~sites)].at(sites)) for sites in held_out]
+    check = Check(*map(MatchErrors.joined, zip(*pairs, strict=True)))
+    return best_at(np.ones(len(folds), bool)), check
+
+
 def assign_folds(regions: Sequence[DrawnRegion], judges: Sequence[BoolArray]) -> list[IntArray]:
     """Give each judging site a fold, and the others −1.
 

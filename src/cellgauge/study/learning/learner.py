@@ -15,13 +15,14 @@ from cellgauge.io.channel_files import ChannelFiles
 from cellgauge.network.model import Model
 from cellgauge.recipe.recipe import Recipe
 from cellgauge.study.examples import LOOKS_PARTIAL, ReadOptions, gather
-from cellgauge.study.learning.check import FOLDS, Check, cross_validate
+from cellgauge.study.learning.check import FOLDS, Check, cross_validate, cross_validate_choice
 from cellgauge.study.learning.fitting import fit
 from cellgauge.study.learning.learned import LearnedRecipe, Learning
 from cellgauge.study.learning.regions import DrawnRegion
 from cellgauge.study.learning.supervision import Supervision
 from cellgauge.study.learning.training_set import TrainingSet
 from cellgauge.study.lineup import method_names
+from cellgauge.study.match_errors import MatchErrors
 
 #: Steps of training for the first model, which is shown at once, and for each fold of the check.
 _FIRST_STEPS = 56
@@ -117,6 +118,11 @@ def learn(
             preview(drawn.recipe_with(first))
         with span(0.2, 1):
             final, check = _finish(drawn, first, rng)
+        recipe, notes = drawn.recipe_with(final), drawn.notes
+        if check and not check.shows_gain and start.nuclei is None and "edge" not in fixed:
+            moved, edge_check = _move_edge(drawn)
+            if edge_check.shows_gain:
+                recipe, check, notes = moved, edge_check, ("It only moved the outlines.", *notes)
 
     improved = bool(check and check.shows_gain)
     report = Learning(
@@ -126,11 +132,11 @@ def learn(
         p=check.p if check else None,
         cells=drawn.cells,
         images=drawn.images,
-        notes=drawn.notes + (LOOKS_PARTIAL,) * (drawn.looks_partial and not improved),
+        notes=notes + (LOOKS_PARTIAL,) * (drawn.looks_partial and not improved),
         unpaired=tuple(unpaired),
         failures=tuple(map(str, drawn.failures)),
     )
-    return LearnedRecipe.of(drawn.recipe_with(final) if improved else start, report)
+    return LearnedRecipe.of(recipe if improved else start, report)
 
 
 def _finish(
@@ -153,7 +159,23 @@ def _finish(
         return first, None
     with span(0.45, 0.7):
         final = fit(first, drawn.taught, final_steps, _FINAL_RATE, rng)
-    if check.shows_gain or drawn.fitted_error(first) - drawn.fitted_error(final) < _LATE_GAIN:
+    if check.shows_gain:
+        return final, check
+    early, late = (drawn.errors_of(drawn.recipe_with(model)).mean for model in (first, final))
+    if early - late < _LATE_GAIN:
         return final, check
     with span(0.7, 1):
         return final, check_after(final_steps, _FINAL_RATE)
+
+
+def _move_edge(drawn: TrainingSet) -> tuple[Recipe, Check]:
+    """Keep the weights and choose ``edge``: one number can show a gain on fewer cells."""
+    unmoved = drawn.recipe_with(drawn.model)
+    recipes = [unmoved.with_settings({"edge": edge}) for edge in unmoved.specs["edge"].tune]
+    best, check = cross_validate_choice(
+        [each.region for each in drawn.taught],
+        MatchErrors.joined(drawn.errors),
+        drawn.judges,
+        [drawn.errors_of(recipe) for recipe in recipes],
+    )
+    return recipes[best], check

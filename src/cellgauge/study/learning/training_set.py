@@ -86,11 +86,10 @@ class TrainingSet:
         """Return a function that runs a recipe on a region."""
         return lambda region: region.segment(recipe, self._cache).labels
 
-    def fitted_error(self, model: Model) -> float:
-        """Return a model's match error on the very cells that it learnt from."""
-        segment = self.segmenter(self.recipe_with(model))
-        regions = (each.region for each in self.taught)
-        return MatchErrors.joined([region.errors(segment(region)) for region in regions]).mean
+    def errors_of(self, recipe: Recipe) -> MatchErrors:
+        """Return a recipe's errors at all the sites, whether or not it has learnt from them."""
+        segment, regions = self.segmenter(recipe), (each.region for each in self.taught)
+        return MatchErrors.joined([region.errors(segment(region)) for region in regions])
 
     def _add(self, example: Example) -> None:
         for region in drawn_regions(example):
