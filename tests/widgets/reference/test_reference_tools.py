@@ -83,6 +83,16 @@ def test_dragging_and_the_wheel_adjust_an_outline_and_space_pans(drawing, hand, 
     assert layer.data.max() == 4
 
 
+def test_a_drag_counts_to_its_end_though_napari_drops_the_last_move(drawing, hand):
+    _, layer = drawing
+    hand.click((25, 30))
+    hand.press((75, 30))
+    hand.move((75, 33), Qt.MouseButton.LeftButton)
+    hand.release((75, 42))
+    plain, loose = np.bincount(layer.data.ravel())[1:]
+    assert loose > 1.2 * plain
+
+
 def test_trace_closes_on_its_first_point_or_enter(drawing, hand):
     dock, layer = drawing
     hand.key("T")

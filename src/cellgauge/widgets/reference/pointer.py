@@ -113,14 +113,13 @@ class Pointer:
         adjusted = self.tool if isinstance(self.tool, OutlineTool) and not layer.mouse_pan else None
         self._point, self._is_pressed, is_drag, across = point, True, False, 0.0
         self._hover.start()
-        yield
-        while event.type == "mouse_move":
+        while event.type != "mouse_release":  # Its place counts too, as napari drops quick moves.
+            yield
             is_drag |= math.dist(event.pos, start) > _CLICK_SLOP
             if adjusted and is_drag:
                 moved, across = event.pos[0] - start[0] - across, event.pos[0] - start[0]
                 adjusted.slack += _DRAG_GEARING * moved / pixel_on_screen(self._viewer, layer)
                 self._preview()
-            yield
         self._is_pressed = False
         if button in (_LEFT, _RIGHT) and (not is_drag or (adjusted and button == _LEFT)):
             with self._acting():
