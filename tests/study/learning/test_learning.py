@@ -98,7 +98,8 @@ def test_the_edge_is_moved_where_training_shows_no_gain(few_steps, monkeypatch, 
     assert error(recipe, *OTHER) < 0.6 * error(cg.Recipe.create(), *OTHER)
     fingerprint = training_set(IMAGE, patch_of(DRAWN)).taught[0].region.example.fingerprint
     assert learnt_cells(recipe, fingerprint, np.array([[100, 100]])).all()
-    assert cg.learn(IMAGE, patch_of(DRAWN), fixed=["edge"]) == cg.Recipe.create()
+    for spelling in ("edge", "Edge"):
+        assert cg.learn(IMAGE, patch_of(DRAWN), fixed=[spelling]) == cg.Recipe.create()
 
 
 def test_the_start_stays_when_it_is_already_right(few_steps):

@@ -32,6 +32,7 @@ _STEPS_PER_CELL, _FINAL_STEPS = 3, (80, 2400)
 _FIRST_RATE, _FINAL_RATE = 5e-3, 3e-3
 #: If the final steps still lower the error by this much, the folds were too short to be fair.
 _LATE_GAIN = 0.06
+_EDGE_ONLY = "The network is unchanged; only how far to grow the outlines was learnt."
 
 
 def learn(
@@ -119,10 +120,10 @@ def learn(
         with span(0.2, 1):
             final, check = _finish(drawn, first, rng)
         recipe, notes = drawn.recipe_with(final), drawn.notes
-        if check and not check.shows_gain and start.nuclei is None and "edge" not in fixed:
+        if check and not check.shows_gain and drawn.may_move_edge:
             moved, edge_check = _move_edge(drawn)
             if edge_check.shows_gain:
-                recipe, check, notes = moved, edge_check, ("It only moved the outlines.", *notes)
+                recipe, check, notes = moved, edge_check, (_EDGE_ONLY, *notes)
 
     improved = bool(check and check.shows_gain)
     report = Learning(

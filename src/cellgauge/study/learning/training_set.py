@@ -36,6 +36,8 @@ class TrainingSet:
         those sites that recipe has not learnt from already.
     model
         The weights from which learning goes on.
+    may_move_edge
+        Whether ``edge`` is free, and acts on the drawn outlines rather than on their nuclei.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class TrainingSet:
             raise InputError("Rings cannot learn; give the channel that shows the whole cells.")
         self.model = (start.cell_model if self._grows else start.model) or default_model()
         self._template = start if self._grows else _for_learning(start, fixed)
+        self.may_move_edge = not self._grows and "edge" not in map(start.full_name, fixed)
         self.taught: list[Supervision] = []
         self.errors: list[MatchErrors] = []
         self.judges: list[BoolArray] = []
