@@ -101,6 +101,13 @@ def test_across_images_the_figure_pools_cells_and_the_tests_agree_with_scipy(fie
     ] == pytest.approx(in_a)
 
 
+@pytest.mark.parametrize(("images", "is_tested"), [(3, False), (5, True)])
+def test_the_report_calls_nothing_equal_for_want_of_images(images, is_tested, tmp_path):
+    pictures = [IMAGE + offset for offset in range(images)]
+    result = cg.compare(pictures, [NINE] * images, methods=["otsu", "isodata"], splitters=False)
+    assert ("Paired t-tests" in result.save(tmp_path).read_text("utf-8")) == is_tested
+
+
 def test_the_verdict_says_when_the_leaders_cannot_be_told_apart():
     odd, even = (np.where(side == NINE % 2, NINE, 0) for side in (1, 0))
     masks = {"a": expand_labels(odd, 1) + even, "b": odd + expand_labels(even, 1), "c": 0 * NINE}
