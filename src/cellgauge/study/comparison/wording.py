@@ -161,7 +161,7 @@ def notes(comparison: Comparison) -> list[str]:
         )
     advised = comparison.recipe and comparison.recipe.declared_method
     if advised and advised.uses_model and 2 * standings.origins["outlined"] > standings.cells:
-        sentences.append("Most cells were drawn with the Outline tool, which favours auto.")
+        sentences.append("Most cells were drawn with the Outline tool, which flatters auto.")
     if unjudged := [row.name for row in standings.rows if row.note == UNJUDGED]:
         sentences.append(f"Draw a new patch to rank {listed(unjudged)} too.")
     if standings.is_blind and comparison.best:
