@@ -253,3 +253,15 @@ def test_a_dock_that_opens_behind_leaves_the_tool_in_hand(viewer, qtbot):
     show_dock(viewer, "Segment")
     qtbot.waitUntil(lambda: reference.toolbox.tool is None)
     viewer.window.remove_dock_widget("all")
+
+
+def test_opening_a_dock_leaves_the_canvas_as_wide_as_it_was(viewer, qtbot):
+    viewer.add_image(IMAGE)
+    show_dock(viewer, "Reference")
+    widths = set()
+    for name in ("Reference", *PURPOSES):
+        dock_named(viewer, name)
+        qtbot.wait(100)
+        widths.add(viewer.window._qt_viewer.canvas.native.width())
+    viewer.window.remove_dock_widget("all")
+    assert len(widths) == 1

@@ -24,10 +24,7 @@ class Hand:
         return QPointF(self.canvas.width() / 2 + offset[1], self.canvas.height() / 2 + offset[0])
 
     def send(self, kind, world, button, held):
-        # A hand that holds the button does not follow the image if the canvas is resized.
-        if kind == QEvent.Type.MouseButtonPress or not (held.value or button.value):
-            self.origin = self.on_screen((0, 0))
-        at = self.on_screen(world) - self.on_screen((0, 0)) + self.origin
+        at = self.on_screen(world)
         QApplication.sendEvent(self.canvas, QMouseEvent(kind, at, at, button, held, PLAIN))
 
     def move(self, world, held=NO_BUTTON):

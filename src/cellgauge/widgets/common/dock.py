@@ -28,7 +28,8 @@ from cellgauge.widgets.common.runner import Runner
 from cellgauge.widgets.common.sources import remember_source
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
-_MIN_WIDTH = 320
+#: The widest dock fits in this, so that opening one never shifts the image under the mouse.
+_MIN_WIDTH = 370
 _LABEL_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.geojson.gz *.json)"
 
 
