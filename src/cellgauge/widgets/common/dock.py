@@ -29,7 +29,7 @@ from cellgauge.widgets.common.sources import remember_source
 from cellgauge.widgets.common.tabs import PURPOSES, Tab, has_window, show_dock
 
 #: The widest dock fits in this, so that opening one never shifts the image under the mouse.
-_MIN_WIDTH = 370
+_MIN_WIDTH = 368
 _LABEL_FILES = "Labels and outlines (*.tif *.tiff *.png *.zip *.roi *.geojson *.geojson.gz *.json)"
 
 
